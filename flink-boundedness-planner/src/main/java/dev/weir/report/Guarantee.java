@@ -1,0 +1,19 @@
+package dev.weir.report;
+
+import java.util.Locale;
+
+/** How a result relates to SQL's answer. Constants are ordered from best to worst. */
+public enum Guarantee {
+    /** SQL's answer on every input. */
+    EXACT,
+    /** SQL's answer as long as the declared domains and the watermarks are true. */
+    EXACT_IF_DECLARED,
+    /** Rows can be missing or wrong. */
+    LOSSY;
+
+    /** The spelling in reports and plans, such as {@code exact-if-declared}. */
+    @Override
+    public String toString() {
+        return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+}

@@ -1,0 +1,31 @@
+package dev.weir.report;
+
+import dev.weir.core.Verdict;
+import java.math.BigInteger;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The grade of one stateful operator.
+ *
+ * @param operator its name in EXPLAIN, such as {@code SynopsisJoin} or {@code Join}
+ * @param verdict what the theorems say of the part of the query that it computes
+ * @param state how its state grows
+ * @param maxEntries the most entries that it holds, or null if no bound is proven
+ * @param guarantee how its result relates to SQL's answer
+ * @param reason why it has this grade, in the query's own table and column names
+ * @param fixes alternative pieces of SQL to paste, each of which improves the grade
+ */
+public record OperatorReport(
+        String operator,
+        Verdict verdict,
+        StateGrade state,
+        @Nullable BigInteger maxEntries,
+        Guarantee guarantee,
+        String reason,
+        List<String> fixes) {
+
+    public OperatorReport {
+        fixes = List.copyOf(fixes);
+    }
+}

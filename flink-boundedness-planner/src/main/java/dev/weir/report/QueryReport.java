@@ -1,0 +1,79 @@
+package dev.weir.report;
+
+import static java.util.Comparator.comparing;
+import static java.util.Comparator.naturalOrder;
+
+import dev.weir.core.Verdict;
+import java.math.BigInteger;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The grade of one statement, which is that of its worst operator.
+ *
+ * @param plan the plan that would run, each node after its inputs
+ */
+public record QueryReport(List<PlanNode> plan) {
+
+    public QueryReport {
+        plan = List.copyOf(plan);
+    }
+
+    /** The stateful operators, from the sources to the sinks. */
+    public List<OperatorReport> operators() {
+        return plan.stream().map(PlanNode::grade).filter(Objects::nonNull).toList();
+    }
+
+    /** What the theorems say of the query and its declared domains. */
+    public Verdict verdict() {
+        return worst(OperatorReport::verdict, Verdict.BOUNDED);
+    }
+
+    /** How the state of the worst operator grows. */
+    public StateGrade state() {
+        return worst(OperatorReport::state, StateGrade.NONE);
+    }
+
+    /** How the result relates to SQL's answer. */
+    public Guarantee guarantee() {
+        return worst(OperatorReport::guarantee, Guarantee.EXACT);
+    }
+
+    /** The most entries that all operators hold together, or null if one has no proven bound. */
+    public @Nullable BigInteger maxEntries() {
+        BigInteger total = BigInteger.ZERO;
+        for (OperatorReport operator : operators()) {
+            BigInteger entries = operator.maxEntries();
+            if (entries == null) {
+                return null;
+            }
+            total = total.add(entries);
+        }
+        return total;
+    }
+
+    /** The reasons of the operators that set the query's state grade or weaken its guarantee. */
+    public String reason() {
+        List<String> reasons = culprits().stream().map(OperatorReport::reason).distinct().toList();
+        return reasons.isEmpty() ? "The query stores nothing." : String.join(" ", reasons);
+    }
+
+    /** The fixes of the operators that {@link #reason()} speaks of. */
+    public List<String> fixes() {
+        return culprits().stream().flatMap(o -> o.fixes().stream()).distinct().toList();
+    }
+
+    private List<OperatorReport> culprits() {
+        StateGrade state = state();
+        return operators().stream()
+                .filter(o -> o.state() == state || o.guarantee() == Guarantee.LOSSY)
+                .sorted(comparing(OperatorReport::guarantee).reversed())
+                .toList();
+    }
+
+    private <G extends Comparable<G>> G worst(Function<OperatorReport, G> grade, G best) {
+        return operators().stream().map(grade).max(naturalOrder()).orElse(best);
+    }
+}
