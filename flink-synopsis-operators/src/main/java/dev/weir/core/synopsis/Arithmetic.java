@@ -1,0 +1,80 @@
+package dev.weir.core.synopsis;
+
+import dev.weir.core.query.Measure.Kind;
+import dev.weir.core.value.OrderedDouble;
+import dev.weir.core.value.Tuple;
+import dev.weir.core.value.Value;
+
+/** Combines partial aggregates in place. NULL stands for "no value yet", as in SQL. */
+final class Arithmetic {
+    private Arithmetic() {}
+
+    /** Merges a partial aggregate into another. */
+    static void add(Kind kind, Tuple target, int cell, Tuple source, int sourceCell) {
+        if (source.isNull(sourceCell)) {
+            return;
+        }
+        if (target.isNull(cell)) {
+            target.set(cell, source, sourceCell);
+            return;
+        }
+        long a = target.getLong(cell);
+        long b = source.getLong(sourceCell);
+        switch (kind) {
+            case WRAPPING_SUM -> target.set(cell, a + b);
+            case FLOATING_SUM ->
+                    target.set(
+                            cell,
+                            OrderedDouble.encode(
+                                    OrderedDouble.decode(a) + OrderedDouble.decode(b)));
+            case EXACT_SUM -> {
+                if (target.isLong(cell) && source.isLong(sourceCell)) {
+                    target.setScaled(cell, a, 1, b);
+                } else {
+                    target.set(cell, target.get(cell).plus(source.get(sourceCell).number()));
+                }
+            }
+            case MIN, MAX -> {
+                int order = source.compareCell(sourceCell, target, cell);
+                if (kind == Kind.MAX ? order > 0 : order < 0) {
+                    target.set(cell, source, sourceCell);
+                }
+            }
+        }
+    }
+
+    /** Multiplies a partial sum by another. */
+    static void multiply(Kind kind, Tuple target, int cell, Tuple source, int sourceCell) {
+        if (target.isNull(cell) || source.isNull(sourceCell)) {
+            target.set(cell, Value.NULL);
+        } else if (kind == Kind.FLOATING_SUM) {
+            scale(target, cell, OrderedDouble.decode(source.getLong(sourceCell)));
+        } else if (source.isLong(sourceCell)) {
+            repeat(kind, target, cell, source.getLong(sourceCell));
+        } else {
+            Value factor = source.get(sourceCell);
+            target.set(cell, Value.of(target.get(cell).number().multiply(factor.number())));
+        }
+    }
+
+    /** Makes a partial aggregate that of each of its rows repeated. */
+    static void repeat(Kind kind, Tuple target, int cell, long times) {
+        if (target.isNull(cell) || kind == Kind.MIN || kind == Kind.MAX) {
+            return;
+        }
+        if (kind == Kind.WRAPPING_SUM) {
+            target.set(cell, target.getLong(cell) * times);
+        } else if (kind == Kind.FLOATING_SUM) {
+            scale(target, cell, (double) times);
+        } else if (target.isLong(cell)) {
+            target.setScaled(cell, target.getLong(cell), times, 0);
+        } else {
+            target.set(
+                    cell, Value.of(target.get(cell).number().multiply(Value.of(times).number())));
+        }
+    }
+
+    private static void scale(Tuple target, int cell, double factor) {
+        target.set(cell, OrderedDouble.encode(OrderedDouble.decode(target.getLong(cell)) * factor));
+    }
+}

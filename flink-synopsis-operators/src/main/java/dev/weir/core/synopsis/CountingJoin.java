@@ -1,0 +1,122 @@
+package dev.weir.core.synopsis;
+
+import dev.weir.core.analysis.Branch;
+import dev.weir.core.analysis.Layout;
+import dev.weir.core.query.Selection;
+import dev.weir.core.value.Tuple;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * The join where duplicates count. An entry stands for all rows with its key, and a combination of
+ * entries for the product of their counts. A stream inside EXISTS only has to supply a witness.
+ */
+final class CountingJoin implements BranchJoin {
+    private final Layout layout;
+    private final List<StreamSynopsis> synopses;
+    private final Results results;
+    private final SynopsisJoin.Listener listener;
+    private final Matcher matcher;
+    private final List<Route> routes = new ArrayList<>();
+    private final Set<Integer> counted;
+    private final Route toWitness;
+    private final boolean isBag;
+
+    CountingJoin(
+            Layout layout,
+            Branch branch,
+            List<StreamSynopsis> synopses,
+            SynopsisJoin.Listener listener) {
+        this.layout = layout;
+        this.synopses = synopses;
+        this.listener = listener;
+        results = new Results(layout);
+        matcher = new Matcher(layout.query(), branch, synopses);
+        counted =
+                IntStream.range(0, synopses.size())
+                        .filter(layout::counts)
+                        .boxed()
+                        .collect(Collectors.toSet());
+        RoutePlanner planner = new RoutePlanner(layout, branch, synopses);
+        for (int stream = 0; stream < synopses.size(); stream++) {
+            // A new witness may reach the counted streams only through other witnesses.
+            boolean isWitness = !layout.counts(stream);
+            routes.add(planner.plan(Set.of(stream), null, s -> isWitness || layout.counts(s)));
+        }
+        toWitness = planner.plan(counted, null, s -> false);
+        isBag = layout.query().selection().kind() == Selection.Kind.BAG;
+    }
+
+    @Override
+    public int arrive(int stream, Tuple row) {
+        StreamSynopsis synopsis = synopses.get(stream);
+        long alternatives = synopsis.keys().alternativesOf(row);
+        if (alternatives == 0) {
+            return 0;
+        }
+        Tuple key = new Tuple(synopsis.keys().length());
+        synopsis.keys().write(row, alternatives, 0, key);
+        matcher.choose(stream, key, row);
+        Route route = routes.get(stream);
+        if (!layout.counts(stream)) {
+            if (synopsis.get(key) != null) {
+                return 0;
+            }
+            releaseWaiting(route);
+            synopsis.put(key, row, null);
+            return 1;
+        }
+        matcher.forEachCandidate(
+                route,
+                null,
+                () -> {
+                    if (matcher.completes(route, null)) {
+                        emit();
+                    }
+                });
+        if (!layout.keepsRows()) {
+            return 0;
+        }
+        Tuple held = synopsis.get(key);
+        synopsis.put(key, held == null ? row : results.partialsOf(stream).merged(held, row), held);
+        return held == null ? 1 : 0;
+    }
+
+    /** Returns the combinations for which the arrival, not yet stored, is the first witness. */
+    private void releaseWaiting(Route route) {
+        Map<List<Tuple>, Tuple[]> matched = new LinkedHashMap<>();
+        matcher.forEachCandidate(
+                route,
+                null,
+                () -> {
+                    if (matcher.completes(route, null)) {
+                        matched.computeIfAbsent(countedKeys(), keys -> matcher.rows().clone());
+                    }
+                });
+        matched.forEach(
+                (keys, rows) -> {
+                    counted.forEach(s -> matcher.choose(s, keys.get(s), rows[s]));
+                    if (!matcher.completes(toWitness, null)) {
+                        emit();
+                    }
+                });
+    }
+
+    private List<Tuple> countedKeys() {
+        Tuple[] keys = new Tuple[synopses.size()];
+        Arrays.setAll(keys, s -> layout.counts(s) ? matcher.keys()[s] : Tuple.EMPTY);
+        return List.of(keys);
+    }
+
+    private void emit() {
+        Tuple[] rows = matcher.rows();
+        listener.result(
+                results.of(rows, Branch.NO_EXTREME), isBag ? results.multiplicity(rows) : 1);
+    }
+}

@@ -1,0 +1,127 @@
+package dev.weir.core.synopsis;
+
+import dev.weir.core.analysis.Branch;
+import dev.weir.core.analysis.Layout;
+import dev.weir.core.analysis.StreamLayout.Slot;
+import dev.weir.core.query.Predicate.Edge;
+import dev.weir.core.query.Query;
+import dev.weir.core.value.Tuple;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The join where duplicates do not count. An entry is the most extreme row with its key, and a row
+ * that does not improve on it has nothing new to give.
+ */
+final class ExtremeJoin implements BranchJoin {
+    private final Layout layout;
+    private final int extreme;
+    private final int extremeStream;
+    private final List<StreamSynopsis> synopses;
+    private final Results results;
+    private final ResultFilter returned;
+    private final Matcher matcher;
+    private final List<Route> routes = new ArrayList<>();
+    private final List<List<Gain>> gains = new ArrayList<>();
+
+    /** Decides which results are new. */
+    interface ResultFilter {
+        boolean isNew(Tuple result);
+
+        void emit(Tuple result);
+    }
+
+    /** An edge that a better row can newly satisfy, and the route that follows it first. */
+    private record Gain(Comparison edge, Route route) {}
+
+    ExtremeJoin(
+            Layout layout, Branch branch, List<StreamSynopsis> synopses, ResultFilter returned) {
+        Query query = layout.query();
+        this.layout = layout;
+        this.synopses = synopses;
+        this.returned = returned;
+        extreme = branch.extreme();
+        extremeStream =
+                extreme == Branch.NO_EXTREME
+                        ? -1
+                        : query.streamOf(
+                                query.selection().measures().get(extreme).factors().get(0));
+        results = new Results(layout);
+        matcher = new Matcher(query, branch, synopses);
+        Set<Integer> decisive = new HashSet<>(Set.of(extremeStream));
+        query.selection().columns().forEach(column -> decisive.add(query.streamOf(column)));
+        RoutePlanner planner = new RoutePlanner(layout, branch, synopses);
+        for (int stream = 0; stream < synopses.size(); stream++) {
+            routes.add(planner.plan(Set.of(stream), null, decisive::contains));
+            List<Slot> slots = branch.streams().get(stream).slots();
+            List<Gain> own = new ArrayList<>();
+            for (Edge edge : planner.inequalitiesAt(stream)) {
+                if (stream != extremeStream && !slots.isEmpty()) {
+                    Route route = planner.plan(Set.of(stream), edge, decisive::contains);
+                    own.add(new Gain(new Comparison(query, edge), route));
+                }
+            }
+            gains.add(own);
+        }
+    }
+
+    @Override
+    public int arrive(int stream, Tuple row) {
+        StreamSynopsis synopsis = synopses.get(stream);
+        EntryKeys keys = synopsis.keys();
+        if (keys.alternativesOf(row) == 0) {
+            return 0;
+        }
+        int added = 0;
+        boolean joined = false;
+        for (int slot = 0; slot < keys.slots(); slot++) {
+            Tuple key = new Tuple(keys.length());
+            keys.write(row, 1, slot, key);
+            Tuple held = layout.keepsRows() ? synopsis.get(key) : null;
+            if (held != null && !keys.improves(slot, row, held)) {
+                continue;
+            }
+            if (!joined) {
+                matcher.choose(stream, key, row);
+                join(stream, row, held);
+                joined = true;
+            }
+            if (layout.keepsRows()) {
+                synopsis.put(key, row, held);
+                added += held == null ? 1 : 0;
+            }
+        }
+        return added;
+    }
+
+    /**
+     * A row that replaces another gives the same results, except with partners that the other
+     * missed on some edge. So only the stretch that it gains on each edge is searched.
+     */
+    private void join(int stream, Tuple row, @Nullable Tuple replaced) {
+        if (replaced == null || stream == extremeStream) {
+            follow(routes.get(stream), null);
+            return;
+        }
+        for (Gain gain : gains.get(stream)) {
+            if (gain.edge().favours(stream, row, replaced)) {
+                follow(gain.route(), replaced);
+            }
+        }
+    }
+
+    private void follow(Route route, @Nullable Tuple replaced) {
+        matcher.forEachCandidate(
+                route,
+                replaced,
+                () -> {
+                    Tuple result = results.of(matcher.rows(), extreme);
+                    if (returned.isNew(result) && matcher.completes(route, replaced)) {
+                        returned.emit(result);
+                    }
+                });
+    }
+}

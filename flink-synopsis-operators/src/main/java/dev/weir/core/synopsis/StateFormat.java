@@ -1,0 +1,57 @@
+package dev.weir.core.synopsis;
+
+import dev.weir.core.analysis.Branch;
+import dev.weir.core.analysis.Closure;
+import dev.weir.core.analysis.Layout;
+import dev.weir.core.query.Column;
+import dev.weir.core.query.Conjunction;
+import dev.weir.core.query.Query;
+import java.util.StringJoiner;
+
+/**
+ * Spells out the query that a state belongs to. Savepoints hold this text, so the text of a query
+ * must never change.
+ */
+final class StateFormat {
+    private StateFormat() {}
+
+    static String of(Layout layout) {
+        Query query = layout.query();
+        StringJoiner lines = new StringJoiner("\n");
+        for (int stream = 0; stream < query.streams().size(); stream++) {
+            StringJoiner cells = new StringJoiner(", ");
+            for (int position : query.carriedBy(stream)) {
+                Column column = query.column(position);
+                cells.add(position + " " + column.name() + " step " + column.step());
+            }
+            String use = query.streams().get(stream).existential() ? "exists " : "stream ";
+            lines.add(use + cells + " by " + layout.partitionOf(stream));
+        }
+        lines.add(query.selection().kind() + " " + query.selection().columns());
+        query.selection().measures().forEach(m -> lines.add(m.kind() + " " + m.factors()));
+        layout.countedDeclarations().forEach(d -> lines.add("count values of " + d.column()));
+        for (Branch branch : layout.branches()) {
+            for (Closure closure : branch.alternatives()) {
+                lines.add("where " + of(closure.written()));
+            }
+        }
+        return lines.toString();
+    }
+
+    private static String of(Conjunction conjunction) {
+        StringJoiner terms = new StringJoiner(" and ");
+        conjunction
+                .domains()
+                .forEach(
+                        (column, domain) -> {
+                            StringJoiner ranges = new StringJoiner(" ", "{", "}");
+                            domain.ranges().forEach(r -> ranges.add(r.low() + ".." + r.high()));
+                            terms.add(
+                                    column
+                                            + (domain.nullable() ? " null or in " : " in ")
+                                            + ranges);
+                        });
+        conjunction.edges().forEach(e -> terms.add(e.from() + " + " + e.gap() + " <= " + e.to()));
+        return terms.toString();
+    }
+}

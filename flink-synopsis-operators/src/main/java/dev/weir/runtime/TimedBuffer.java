@@ -1,0 +1,47 @@
+package dev.weir.runtime;
+
+import dev.weir.core.synopsis.Buffer;
+import dev.weir.core.value.Tuple;
+import java.time.Duration;
+import java.util.function.Consumer;
+import org.apache.flink.streaming.runtime.tasks.ProcessingTimeService;
+
+/** Drains a buffer when it is full, and at most one interval after it has begun to hold rows. */
+final class TimedBuffer {
+    private final Buffer buffer;
+    private final long intervalMillis;
+    private final ProcessingTimeService clock;
+    private final Consumer<Tuple> receiver;
+    private boolean timerIsSet;
+
+    TimedBuffer(
+            Buffer buffer,
+            Duration interval,
+            ProcessingTimeService clock,
+            Consumer<Tuple> receiver) {
+        this.buffer = buffer;
+        this.intervalMillis = interval.toMillis();
+        this.clock = clock;
+        this.receiver = receiver;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The task fails if the callback throws.
+    void add(Tuple row) {
+        buffer.add(row);
+        if (intervalMillis == 0 || buffer.isFull()) {
+            flush();
+        } else if (!timerIsSet && buffer.hasPending()) {
+            timerIsSet = true;
+            clock.registerTimer(
+                    clock.getCurrentProcessingTime() + intervalMillis,
+                    time -> {
+                        timerIsSet = false;
+                        flush();
+                    });
+        }
+    }
+
+    void flush() {
+        buffer.drain(receiver);
+    }
+}

@@ -1,0 +1,177 @@
+package dev.weir.runtime.state;
+
+import dev.weir.core.tree.Page;
+import dev.weir.core.value.Tuple;
+import java.io.IOException;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
+import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+import org.apache.flink.types.StringValue;
+import org.apache.flink.util.FlinkRuntimeException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes a page as its size and kind, its last id, and its records. The snapshot says what the
+ * records mean, so that another query's state is refused and not misread.
+ */
+public final class PageSerializer extends TypeSerializer<Page> {
+    private static final long serialVersionUID = 1L;
+
+    private final String format;
+
+    public PageSerializer(String format) {
+        this.format = format;
+    }
+
+    @Override
+    public void serialize(Page page, DataOutputView out) throws IOException {
+        Varints.write((long) page.size() << 1 | (page.isLeaf() ? 1 : 0), out);
+        Varints.write(page.lastId(), out);
+        for (int i = 0; i < page.size(); i++) {
+            TupleSerializer.INSTANCE.serialize(page.key(i), out);
+            TupleSerializer.INSTANCE.serialize(page.value(i), out);
+        }
+    }
+
+    @Override
+    public Page deserialize(DataInputView in) throws IOException {
+        long header = Varints.read(in);
+        long lastId = Varints.read(in);
+        Tuple[] keys = new Tuple[(int) (header >>> 1)];
+        Tuple[] values = new Tuple[keys.length];
+        for (int i = 0; i < keys.length; i++) {
+            keys[i] = TupleSerializer.INSTANCE.deserialize(in);
+            values[i] = TupleSerializer.INSTANCE.deserialize(in);
+        }
+        return new Page((header & 1) == 1, keys, values, lastId);
+    }
+
+    @Override
+    public Page deserialize(Page reuse, DataInputView in) throws IOException {
+        return deserialize(in);
+    }
+
+    @Override
+    public boolean isImmutableType() {
+        return true;
+    }
+
+    @Override
+    public TypeSerializer<Page> duplicate() {
+        return this;
+    }
+
+    @Override
+    public Page createInstance() {
+        return new Page(true, new Tuple[0], new Tuple[0], 0);
+    }
+
+    @Override
+    public Page copy(Page page) {
+        return page;
+    }
+
+    @Override
+    public Page copy(Page page, Page reuse) {
+        return page;
+    }
+
+    @Override
+    public void copy(DataInputView in, DataOutputView out) throws IOException {
+        serialize(deserialize(in), out);
+    }
+
+    @Override
+    public int getLength() {
+        return -1;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof PageSerializer serializer && format.equals(serializer.format);
+    }
+
+    @Override
+    public int hashCode() {
+        return format.hashCode();
+    }
+
+    @Override
+    public TypeSerializerSnapshot<Page> snapshotConfiguration() {
+        return new Snapshot(format);
+    }
+
+    /** Savepoints name this class. */
+    public static final class Snapshot implements TypeSerializerSnapshot<Page> {
+        private static final int VERSION = 1;
+        private static final int MAX_QUOTE = 300;
+
+        private String format;
+
+        public Snapshot() {
+            this("");
+        }
+
+        private Snapshot(String format) {
+            this.format = format;
+        }
+
+        @Override
+        public int getCurrentVersion() {
+            return VERSION;
+        }
+
+        @Override
+        public void writeSnapshot(DataOutputView out) throws IOException {
+            StringValue.writeString(format, out);
+        }
+
+        @Override
+        public void readSnapshot(int version, DataInputView in, ClassLoader loader)
+                throws IOException {
+            if (version != VERSION) {
+                throw new IOException(
+                        "This state was written by a later release of Weir, in format "
+                                + version
+                                + ".");
+            }
+            format = StringValue.readString(in);
+        }
+
+        @Override
+        public TypeSerializer<Page> restoreSerializer() {
+            return new PageSerializer(format);
+        }
+
+        @Override
+        public TypeSerializerSchemaCompatibility<Page> resolveSchemaCompatibility(
+                TypeSerializerSnapshot<Page> old) {
+            if (!(old instanceof Snapshot saved)) {
+                return TypeSerializerSchemaCompatibility.incompatible();
+            }
+            if (saved.format.equals(format)) {
+                return TypeSerializerSchemaCompatibility.compatibleAsIs();
+            }
+            // Flink's own refusal would not say why.
+            throw new FlinkRuntimeException(
+                    "The saved synopsis belongs to another query, and lacks rows that this one"
+                        + " could need. Restore the original query, or replay the input without the"
+                        + " savepoint. Saved: ["
+                            + firstLineOnlyIn(saved.format, format)
+                            + "]. Now: ["
+                            + firstLineOnlyIn(format, saved.format)
+                            + "].");
+        }
+
+        private static String firstLineOnlyIn(String text, String other) {
+            String line =
+                    text.lines()
+                            .filter(own -> other.lines().noneMatch(own::equals))
+                            .findFirst()
+                            .orElse("");
+            return line.substring(0, Math.min(line.length(), MAX_QUOTE));
+        }
+    }
+}
