@@ -5,6 +5,7 @@ import static java.math.BigInteger.ONE;
 import dev.weir.core.query.Column;
 import dev.weir.core.query.Domain;
 import dev.weir.core.query.Predicate;
+import dev.weir.core.query.Size;
 import java.io.Serializable;
 import java.math.BigInteger;
 import java.util.Arrays;
@@ -32,7 +33,13 @@ public final class Field<V> implements Serializable {
         this.join = join;
         this.position = position;
         this.column =
-                type == FieldType.STRING ? Column.dense(name, stream) : Column.whole(name, stream);
+                new Column(
+                        name,
+                        type.name(),
+                        stream,
+                        type == FieldType.STRING ? BigInteger.ZERO : ONE,
+                        Size.INFINITE,
+                        true);
         this.type = type;
     }
 

@@ -104,7 +104,8 @@ public final class Layout {
     public Layout secondPass() {
         List<Column> columns =
                 query.selection().columns().stream()
-                        .map(column -> Column.dense(query.column(column).name(), 0))
+                        .map(query::column)
+                        .map(c -> new Column(c.name(), c.unit(), 0, c.step(), c.limit(), true))
                         .toList();
         return of(
                 new Query(
@@ -146,6 +147,12 @@ public final class Layout {
     public Size sizeOf(int column) {
         Size sum = closures().map(c -> sizeInResults(c, column)).reduce(Size.ZERO, Size::plus);
         return sum.min(query.column(column).sizeOf(domainOf(column))).min(query.limitOf(column));
+    }
+
+    /** Whether the column is equal to one of another stream in every result. */
+    public boolean isEquated(int column) {
+        return IntStream.range(0, query.columns().size())
+                .anyMatch(c -> query.streamOf(c) != query.streamOf(column) && areSame(c, column));
     }
 
     /** Whether some row is stored with less than it has, which a plain join cannot do. */

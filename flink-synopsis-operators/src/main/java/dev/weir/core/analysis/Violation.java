@@ -37,9 +37,9 @@ public record Violation(Condition condition, List<Integer> columns, boolean prov
         List<String> names = columns.stream().map(c -> query.column(c).name()).toList();
         return switch (condition) {
             case SELECTED ->
-                    names.get(0)
-                            + " is selected or grouped by, and nothing bounds its values"
-                            + " (condition C1).";
+                    "The result needs "
+                            + names.get(0)
+                            + ", and nothing bounds its values (condition C1).";
             case EQUALITY ->
                     String.join(" = ", names)
                             + " joins on values that nothing bounds (condition C2).";

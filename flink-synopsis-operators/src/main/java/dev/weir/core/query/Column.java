@@ -8,6 +8,7 @@ import java.math.BigInteger;
  * Query#columns()}.
  *
  * @param name how the user knows it, such as {@code departures.carrier}
+ * @param unit what its cells count, such as {@code days}. State is never read in another unit.
  * @param stream its stream's position in {@link Query#streams()}
  * @param step the distance between neighbouring values, which is above one when the column is
  *     compared with a finer one. Zero for text and floating point, which a range does not bound.
@@ -15,19 +16,20 @@ import java.math.BigInteger;
  * @param carried false if rows arrive without it. What the query says of such a column must have
  *     been checked upstream; it still feeds the closure.
  */
-public record Column(String name, int stream, BigInteger step, Size limit, boolean carried)
+public record Column(
+        String name, String unit, int stream, BigInteger step, Size limit, boolean carried)
         implements Serializable {
 
     public static Column whole(String name, int stream) {
-        return new Column(name, stream, BigInteger.ONE, Size.INFINITE, true);
+        return new Column(name, "", stream, BigInteger.ONE, Size.INFINITE, true);
     }
 
     public static Column dense(String name, int stream) {
-        return new Column(name, stream, BigInteger.ZERO, Size.INFINITE, true);
+        return new Column(name, "", stream, BigInteger.ZERO, Size.INFINITE, true);
     }
 
     public Column withCarried(boolean isCarried) {
-        return new Column(name, stream, step, limit, isCarried);
+        return new Column(name, unit, stream, step, limit, isCarried);
     }
 
     public boolean isDense() {

@@ -14,6 +14,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -100,16 +101,46 @@ public record Domain(List<Range> ranges, boolean nullable) implements Serializab
 
     /** Every number moved by the offset. */
     public Domain shift(BigInteger offset) {
-        List<Range> moved = new ArrayList<>();
+        return offset.signum() == 0 ? this : mapEnds(end -> end.plus(offset));
+    }
+
+    /** The ends of every range times a factor. Nothing changes unless that is above one. */
+    public Domain scale(BigInteger factor) {
+        return factor.compareTo(ONE) <= 0
+                ? this
+                : mapEnds(end -> Value.of(end.number().multiply(factor)));
+    }
+
+    /** The whole numbers that are not members, without NULL. */
+    public Domain complement() {
+        List<Range> between = new ArrayList<>();
+        Value start = null;
         for (Range range : ranges) {
             Value low = range.low();
             Value high = range.high();
-            moved.add(
-                    new Range(
-                            low == null ? null : low.plus(offset),
-                            high == null ? null : high.plus(offset)));
+            if (low != null) {
+                between.add(new Range(start, low.plus(ONE.negate())));
+            }
+            if (high == null) {
+                return new Domain(between, false);
+            }
+            start = high.plus(ONE);
         }
-        return new Domain(moved, nullable);
+        between.add(new Range(start, null));
+        return new Domain(between, false);
+    }
+
+    private Domain mapEnds(UnaryOperator<Value> rising) {
+        List<Range> mapped = new ArrayList<>();
+        for (Range range : ranges) {
+            Value low = range.low();
+            Value high = range.high();
+            mapped.add(
+                    new Range(
+                            low == null ? null : rising.apply(low),
+                            high == null ? null : rising.apply(high)));
+        }
+        return new Domain(mapped, nullable);
     }
 
     public boolean isEmpty() {

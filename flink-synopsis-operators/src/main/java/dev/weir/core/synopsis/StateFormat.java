@@ -22,7 +22,14 @@ final class StateFormat {
             StringJoiner cells = new StringJoiner(", ");
             for (int position : query.carriedBy(stream)) {
                 Column column = query.column(position);
-                cells.add(position + " " + column.name() + " step " + column.step());
+                cells.add(
+                        position
+                                + " "
+                                + column.name()
+                                + " "
+                                + column.unit()
+                                + " * "
+                                + column.step());
             }
             String use = query.streams().get(stream).existential() ? "exists " : "stream ";
             lines.add(use + cells + " by " + layout.partitionOf(stream));

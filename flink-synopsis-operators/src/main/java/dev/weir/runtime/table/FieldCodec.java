@@ -9,6 +9,7 @@ import java.math.BigInteger;
 import java.time.LocalDate;
 import java.time.LocalTime;
 import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
@@ -74,6 +75,13 @@ public final class FieldCodec implements Serializable {
             return TimestampData.isCompact(LogicalTypeChecks.getPrecision(type)) ? 0 : NANO_SCALE;
         }
         return type.is(LogicalTypeRoot.DECIMAL) ? LogicalTypeChecks.getScale(type) : 0;
+    }
+
+    /** The cell that one of Flink's internal values of a type becomes, with a step of one. */
+    public static Value encode(LogicalType type, @Nullable Object value) {
+        Tuple row = new Tuple(1);
+        new FieldCodec(0, type, BigInteger.ONE, false).read(GenericRowData.of(value), row, 0);
+        return row.get(0);
     }
 
     int field() {

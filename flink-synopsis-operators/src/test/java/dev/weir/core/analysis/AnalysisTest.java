@@ -86,7 +86,7 @@ class AnalysisTest {
                         analyse(Selection.bag(List.of(C)), and(equal(A, D), less(B, E)))
                                 .describeViolations())
                 .contains("S.A = T.D joins on values that nothing bounds (condition C2)")
-                .contains("S.C is selected")
+                .contains("The result needs S.C")
                 .contains("S.B and T.E are compared by an inequality");
     }
 

@@ -1,0 +1,16 @@
+package dev.weir.boot;
+
+import dev.weir.report.QueryReport;
+import org.apache.flink.table.api.TableConfig;
+import org.apache.flink.table.api.TableEnvironment;
+
+/** What the classes that can see Flink's planner do for those that cannot. */
+public interface Bridge {
+    /** Installs the rule for one environment, around any planner configuration that it has. */
+    void install(TableConfig config);
+
+    /** Installs the rule for every environment of this JVM that has no planner configuration. */
+    void installAsDefault();
+
+    QueryReport check(TableEnvironment environment, String statement);
+}

@@ -1,0 +1,122 @@
+package dev.weir.config;
+
+import dev.weir.WeirOptions;
+import dev.weir.WeirOptions.Mode;
+import dev.weir.WeirOptions.Reaction;
+import java.math.BigInteger;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.api.TableConfig;
+import org.apache.flink.table.api.ValidationException;
+
+/** The {@code weir.*} options of one statement. */
+public record Settings(
+        Mode mode,
+        long maxEntries,
+        Duration flushInterval,
+        Reaction onViolation,
+        List<TableOption> tableOptions) {
+
+    /** Every option but the declarations. */
+    public static final List<ConfigOption<?>> OPTIONS =
+            List.of(
+                    WeirOptions.MODE,
+                    WeirOptions.MAX_ENTRIES,
+                    WeirOptions.FLUSH_INTERVAL,
+                    WeirOptions.ON_VIOLATION);
+
+    /** Reads the options, and fails on one that is unknown or has a bad value. */
+    public static Settings read(TableConfig config) {
+        Map<String, String> written = new TreeMap<>();
+        for (String key : config.toMap().keySet()) {
+            if (key.toLowerCase(Locale.ROOT).startsWith("weir.")) {
+                // The map's own values are escaped for YAML.
+                written.put(
+                        key,
+                        config.get(ConfigOptions.key(key).stringType().defaultValue("")).strip());
+            }
+        }
+        List<String> fixedKeys = OPTIONS.stream().map(ConfigOption::key).toList();
+        List<TableOption> tableOptions = new ArrayList<>();
+        written.forEach(
+                (key, value) -> {
+                    if (!fixedKeys.contains(key)) {
+                        tableOptions.add(
+                                TableOption.parse(key, value)
+                                        .orElseThrow(() -> unknown(key, fixedKeys)));
+                    }
+                });
+        tableOptions.stream()
+                .filter(o -> o.kind() == TableOption.Kind.MAX_DISTINCT)
+                .forEach(TableOption::count);
+        // YAML reads a bare "off" as a boolean.
+        written.replace(WeirOptions.MODE.key(), "false", "off");
+        Configuration own = Configuration.fromMap(written);
+        String maxEntries = written.get(WeirOptions.MAX_ENTRIES.key());
+        return new Settings(
+                value(own, WeirOptions.MODE, oneOf(Mode.values())),
+                maxEntries == null
+                        ? WeirOptions.MAX_ENTRIES.defaultValue()
+                        : positive(WeirOptions.MAX_ENTRIES.key(), maxEntries),
+                value(own, WeirOptions.FLUSH_INTERVAL, "a duration such as '100 ms'"),
+                value(own, WeirOptions.ON_VIOLATION, oneOf(Reaction.values())),
+                List.copyOf(tableOptions));
+    }
+
+    public boolean rewrites() {
+        return mode == Mode.REWRITE || mode == Mode.STRICT;
+    }
+
+    public Settings withTableOptions(List<TableOption> more) {
+        List<TableOption> all = Stream.concat(tableOptions.stream(), more.stream()).toList();
+        return new Settings(mode, maxEntries, flushInterval, onViolation, all);
+    }
+
+    static long positive(String key, String value) {
+        if (!value.matches("0*[1-9][0-9]{0,18}")
+                || new BigInteger(value).bitLength() >= Long.SIZE) {
+            throw badValue(key, value, "a positive whole number");
+        }
+        return Long.parseLong(value);
+    }
+
+    private static <T> T value(Configuration own, ConfigOption<T> option, String expected) {
+        try {
+            return own.get(option);
+        } catch (IllegalArgumentException e) {
+            throw badValue(option.key(), own.getString(option.key(), ""), expected);
+        }
+    }
+
+    private static String oneOf(Enum<?>[] choices) {
+        return "one of "
+                + Arrays.toString(choices).toLowerCase(Locale.ROOT).replaceAll("[\\[\\]]", "");
+    }
+
+    private static ValidationException badValue(String key, String value, String expected) {
+        return new ValidationException(
+                "The option '"
+                        + key
+                        + "' has the value '"
+                        + value
+                        + "', but must be "
+                        + expected
+                        + ".");
+    }
+
+    private static ValidationException unknown(String key, List<String> fixedKeys) {
+        List<String> candidates = new ArrayList<>(fixedKeys);
+        candidates.addAll(TableOption.keysNear(key));
+        return new ValidationException(
+                "Unknown option '" + key + "'." + Spelling.suggest(key, candidates));
+    }
+}

@@ -1,0 +1,5 @@
+/** Reads and checks the options. It knows nothing of the planner. */
+@NullMarked
+package dev.weir.config;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,209 @@
+package dev.weir.planner;
+
+import dev.weir.config.Settings;
+import dev.weir.planner.decide.Decider;
+import dev.weir.planner.extract.Lineage;
+import dev.weir.planner.extract.Plans;
+import dev.weir.planner.extract.TimeEqualities;
+import dev.weir.planner.grade.KnownFault;
+import dev.weir.planner.nodes.StreamPhysicalSynopsisJoin;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Aggregate;
+import org.apache.calcite.rel.core.Join;
+import org.apache.calcite.rel.core.TableScan;
+import org.apache.calcite.tools.RuleSets;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMultiJoin;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
+import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
+import org.apache.flink.table.planner.plan.rules.logical.FlinkAggregateJoinTransposeRule;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs Flink's phases up to {@code physical}, and then rewrites the blocks.
+ *
+ * <p>Three of Flink's rules can hide a block or break the plan. One merges joins into a multi-join,
+ * one pushes an aggregate below a join, and both can lose a table. The third takes a plain
+ * timestamp for event time. Where one has fired, the statement is planned again without it.
+ */
+final class PhysicalPlanner {
+    private static final Logger LOG = LoggerFactory.getLogger(PhysicalPlanner.class);
+
+    private final FlinkChainedProgram<StreamOptimizeContext> program;
+    private final boolean isFlinksProgram;
+    private final Settings settings;
+    private final StreamOptimizeContext context;
+    private final List<KnownFault> faults = new ArrayList<>();
+
+    /** A physical plan, and the logical one before Flink's costly rules have run. */
+    private record Attempt(RelNode logical, RelNode physical) {}
+
+    PhysicalPlanner(
+            FlinkChainedProgram<StreamOptimizeContext> program,
+            boolean isFlinksProgram,
+            Settings settings,
+            StreamOptimizeContext context) {
+        this.program = program;
+        this.isFlinksProgram = isFlinksProgram;
+        this.settings = settings;
+        this.context = context;
+    }
+
+    /** What is wrong with Flink's own plan for the last statement. */
+    List<KnownFault> faults() {
+        return faults;
+    }
+
+    RelNode plan(RelNode root) {
+        Attempt stock = run(program, root, true);
+        RelNode source = root;
+        String mistaken = settings.rewrites() ? mistakenTime(stock.physical()) : null;
+        if (mistaken != null) {
+            RelNode separated = TimeEqualities.materialize(root);
+            Optional<Attempt> regular =
+                    tryToRun(program, separated, true)
+                            .filter(a -> mistakenTime(a.physical()) == null);
+            if (regular.isPresent()) {
+                source = separated;
+                stock = regular.get();
+                faults.add(
+                        new KnownFault(
+                                TimeEqualities.describe(mistaken), true, KnownFault.REWRITE_MODE));
+            }
+        }
+        boolean merged = count(stock.physical(), StreamPhysicalMultiJoin.class) > 0;
+        boolean pushed =
+                aggregatesBelowJoins(stock.physical()) > aggregatesBelowJoins(stock.logical());
+        boolean readsLess =
+                count(stock.physical(), TableScan.class) < count(stock.logical(), TableScan.class);
+        Optional<Attempt> plain =
+                (merged || pushed) && (settings.rewrites() || readsLess)
+                        ? tryToRun(withoutPushing(), source, false)
+                        : Optional.empty();
+        boolean losesTable =
+                plain.isPresent()
+                        && noteLostTables(stock.physical(), plain.get().physical(), merged);
+        if (!settings.rewrites()) {
+            return stock.physical();
+        }
+        RelNode rewritten = rewrite(stock.physical());
+        RelNode alternative = plain.isPresent() ? rewrite(plain.get().physical()) : rewritten;
+        boolean gains =
+                flinkJoins(alternative) == 0
+                        || (!merged && flinkJoins(alternative) < flinkJoins(rewritten));
+        return losesTable || gains ? alternative : rewritten;
+    }
+
+    private boolean noteLostTables(RelNode stock, RelNode plain, boolean merged) {
+        List<String> lost = new ArrayList<>(tablesScanned(plain));
+        tablesScanned(stock).forEach(lost::remove);
+        if (!lost.isEmpty()) {
+            faults.add(
+                    new KnownFault(
+                            (merged ? "its multi-join" : "pushing the aggregate below the join")
+                                    + " drops the table "
+                                    + String.join(" and ", lost),
+                            settings.rewrites(),
+                            merged
+                                    ? "SET 'table.optimizer.multi-join.enabled' = 'false';"
+                                    : KnownFault.REWRITE_MODE));
+        }
+        return !lost.isEmpty();
+    }
+
+    private Attempt run(
+            FlinkChainedProgram<StreamOptimizeContext> phases, RelNode root, boolean mergesJoins) {
+        RelNode logical = root;
+        RelNode plan = root;
+        boolean isEarly = true;
+        for (String phase : phases.getProgramNames()) {
+            boolean merges = phase.equals(FlinkStreamProgram.MULTI_JOIN());
+            isEarly &= !merges && !phase.equals(FlinkStreamProgram.LOGICAL());
+            plan = merges && !mergesJoins ? plan : phases.get(phase).get().optimize(plan, context);
+            logical = isEarly ? plan : logical;
+            if (phase.equals(FlinkStreamProgram.PHYSICAL())) {
+                break;
+            }
+        }
+        return new Attempt(logical, plan);
+    }
+
+    private Optional<Attempt> tryToRun(
+            FlinkChainedProgram<StreamOptimizeContext> phases, RelNode root, boolean mergesJoins) {
+        try {
+            return Optional.of(run(phases, root, mergesJoins));
+        } catch (RuntimeException | AssertionError e) {
+            LOG.debug("Flink has no other plan for this statement.", e);
+            return Optional.empty();
+        }
+    }
+
+    private FlinkChainedProgram<StreamOptimizeContext> withoutPushing() {
+        if (!isFlinksProgram) {
+            return program;
+        }
+        FlinkChainedProgram<StreamOptimizeContext> copy =
+                FlinkStreamProgram.buildProgram(context.getTableConfig());
+        copy.getFlinkRuleSetProgram(FlinkStreamProgram.LOGICAL())
+                .get()
+                .remove(RuleSets.ofList(FlinkAggregateJoinTransposeRule.EXTENDED));
+        return copy;
+    }
+
+    private RelNode rewrite(RelNode plan) {
+        return new PlanRewriter(deciderFor(plan)).rewrite(plan);
+    }
+
+    private Decider deciderFor(RelNode plan) {
+        return new Decider(settings, List.of(plan), node -> Plans.isInsertOnly(node, context));
+    }
+
+    private @Nullable String mistakenTime(RelNode plan) {
+        if (count(plan, StreamPhysicalIntervalJoin.class) == 0) {
+            return null;
+        }
+        Lineage lineage = deciderFor(plan).lineage();
+        return Plans.nodesOf(plan)
+                .flatMap(
+                        node ->
+                                node instanceof StreamPhysicalIntervalJoin join
+                                        ? TimeEqualities.mistakenTime(join, lineage).stream()
+                                        : Stream.empty())
+                .findFirst()
+                .orElse(null);
+    }
+
+    private List<String> tablesScanned(RelNode plan) {
+        Lineage lineage = deciderFor(plan).lineage();
+        return Plans.nodesOf(plan)
+                .filter(TableScan.class::isInstance)
+                .map(scan -> lineage.of(scan).name())
+                .toList();
+    }
+
+    private static long flinkJoins(RelNode plan) {
+        return count(plan, StreamPhysicalJoin.class)
+                + count(plan, StreamPhysicalMultiJoin.class)
+                - count(plan, StreamPhysicalSynopsisJoin.class);
+    }
+
+    private static long aggregatesBelowJoins(RelNode plan) {
+        if (plan instanceof Join || plan instanceof StreamPhysicalMultiJoin) {
+            return count(plan, Aggregate.class) + count(plan, StreamPhysicalGroupAggregate.class);
+        }
+        return plan.getInputs().stream().mapToLong(PhysicalPlanner::aggregatesBelowJoins).sum();
+    }
+
+    private static long count(RelNode plan, Class<?> kind) {
+        return Plans.nodesOf(plan).filter(kind::isInstance).count();
+    }
+}

@@ -1,0 +1,35 @@
+package dev.weir.planner;
+
+import dev.weir.boot.Bridge;
+import dev.weir.planner.extract.FlinkInternals;
+import dev.weir.planner.nodes.ExecNodes;
+import dev.weir.report.QueryReport;
+import org.apache.flink.table.api.TableConfig;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.planner.calcite.CalciteConfig;
+import org.apache.flink.table.planner.calcite.CalciteConfig$;
+import org.apache.flink.table.planner.utils.TableConfigUtils;
+
+/** The one class of this package that the rest of Weir calls, and only by reflection. */
+public final class PlannerBridge implements Bridge {
+
+    @Override
+    public void install(TableConfig config) {
+        ExecNodes.register();
+        CalciteConfig current = TableConfigUtils.getCalciteConfig(config);
+        if (!(current instanceof WeirPlannerConfig)) {
+            config.setPlannerConfig(new WeirPlannerConfig(current));
+        }
+    }
+
+    @Override
+    public void installAsDefault() {
+        ExecNodes.register();
+        FlinkInternals.setDefaultConfig(new WeirPlannerConfig(CalciteConfig$.MODULE$.DEFAULT()));
+    }
+
+    @Override
+    public QueryReport check(TableEnvironment environment, String statement) {
+        return StatementCheck.of(environment, statement);
+    }
+}

@@ -1,0 +1,118 @@
+package dev.weir.planner;
+
+import dev.weir.WeirOptions.Mode;
+import dev.weir.config.Settings;
+import dev.weir.planner.decide.ColumnNames;
+import dev.weir.planner.decide.Decider;
+import dev.weir.planner.extract.Plans;
+import dev.weir.planner.grade.KnownFault;
+import dev.weir.planner.grade.PlanGrader;
+import dev.weir.report.Guarantee;
+import dev.weir.report.QueryReport;
+import dev.weir.report.StateGrade;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.calcite.rel.RelNode;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
+import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Flink's optimisation of a streaming plan, with two steps added. Blocks are rewritten after the
+ * phase {@code physical}, where filters are pushed down and changelog modes are not yet inferred.
+ * The finished plan is graded.
+ */
+final class WeirProgram extends FlinkChainedProgram<StreamOptimizeContext> {
+    private static final Logger LOG = LoggerFactory.getLogger(WeirProgram.class);
+
+    /** Set while a caller plans only to grade the result itself. */
+    private static final ThreadLocal<Collection<KnownFault>> CALLERS_FAULTS = new ThreadLocal<>();
+
+    private final @Nullable FlinkChainedProgram<StreamOptimizeContext> custom;
+
+    /** Runs the user's own program, if there is one, in place of Flink's. */
+    WeirProgram(@Nullable FlinkChainedProgram<StreamOptimizeContext> custom) {
+        this.custom = custom;
+    }
+
+    /** Plans without grading or refusing, and collects the faults that planning finds. */
+    static <T> T withoutGrading(Collection<KnownFault> faults, Supplier<T> planning) {
+        CALLERS_FAULTS.set(faults);
+        try {
+            return planning.get();
+        } finally {
+            CALLERS_FAULTS.remove();
+        }
+    }
+
+    @Override
+    public RelNode optimize(RelNode root, StreamOptimizeContext context) {
+        Settings settings = Settings.read(context.getTableConfig());
+        // Flink's program depends on options, so it is built for each plan.
+        FlinkChainedProgram<StreamOptimizeContext> flink =
+                custom != null ? custom : FlinkStreamProgram.buildProgram(context.getTableConfig());
+        Collection<KnownFault> callersFaults = CALLERS_FAULTS.get();
+        List<String> phases = flink.getProgramNames();
+        int physical = phases.indexOf(FlinkStreamProgram.PHYSICAL());
+        if (physical < 0 || (settings.mode() == Mode.OFF && callersFaults == null)) {
+            return flink.optimize(root, context);
+        }
+        PhysicalPlanner planner = new PhysicalPlanner(flink, custom == null, settings, context);
+        RelNode plan = planner.plan(root);
+        for (String phase : phases.subList(physical + 1, phases.size())) {
+            plan = flink.get(phase).get().optimize(plan, context);
+        }
+        if (callersFaults != null) {
+            callersFaults.addAll(planner.faults());
+            return plan;
+        }
+        return graded(plan, planner.faults(), settings, context.needFinalTimeIndicatorConversion());
+    }
+
+    /** A block that is not a whole statement is judged with the statements that read it. */
+    private static RelNode graded(
+            RelNode plan, List<KnownFault> faults, Settings settings, boolean isWholeStatement) {
+        Decider decider = new Decider(settings, List.of(plan), Plans::isInsertOnly);
+        boolean refuses = settings.mode() == Mode.STRICT && isWholeStatement;
+        QueryReport report;
+        RelNode annotated;
+        try {
+            PlanGrader grader =
+                    new PlanGrader(
+                            decider, List.of(plan), faults, refuses ? new ColumnNames(null) : null);
+            report = grader.report();
+            annotated = grader.annotate(plan);
+        } catch (RuntimeException | AssertionError | LinkageError | StackOverflowError e) {
+            if (refuses) {
+                throw e;
+            }
+            LOG.warn("Weir failed to grade a plan, which runs all the same.", e);
+            return plan;
+        }
+        boolean grows = report.state().compareTo(StateGrade.TIME) > 0;
+        if (grows && refuses) {
+            throw new ValidationException(
+                    "weir.mode is strict, and the state of this plan is graded "
+                            + report.state()
+                            + ". "
+                            + report.reason()
+                            + (report.fixes().isEmpty()
+                                    ? ""
+                                    : "\nEach of these improves it:\n"
+                                            + String.join("\n\n", report.fixes())));
+        }
+        if (isWholeStatement && (grows || report.guarantee() == Guarantee.LOSSY)) {
+            LOG.warn(
+                    "State is graded {}, and the result {}. {}",
+                    report.state(),
+                    report.guarantee(),
+                    report.reason());
+        }
+        return annotated;
+    }
+}

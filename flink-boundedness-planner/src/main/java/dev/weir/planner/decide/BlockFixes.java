@@ -1,0 +1,133 @@
+package dev.weir.planner.decide;
+
+import dev.weir.WeirOptions;
+import dev.weir.config.Declarations.TableColumn;
+import dev.weir.config.DeclaredDomain;
+import dev.weir.config.TableOption;
+import dev.weir.config.TableOption.Kind;
+import dev.weir.core.Verdict;
+import dev.weir.planner.extract.Block;
+import dev.weir.planner.extract.FieldFacts;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.sql.type.SqlTypeUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The SQL that would make a block's state constant. Each fix is tried by deciding the block again.
+ * Its figures and values are examples, for the user to replace.
+ */
+public final class BlockFixes {
+    private static final List<Integer> EXAMPLE_SIZES = List.of(1_000, 100, 10);
+
+    private final Decider decider;
+    private final ColumnNames names;
+
+    public BlockFixes(Decider decider, ColumnNames names) {
+        this.decider = decider;
+        this.names = names;
+    }
+
+    public List<String> of(Decision decision) {
+        String consent =
+                decider.settings().rewrites()
+                        ? ""
+                        : "SET '" + WeirOptions.MODE.key() + "' = 'rewrite';\n";
+        List<String> fixes = new ArrayList<>();
+        if (decision.rewrite() != null && !consent.isEmpty()) {
+            fixes.add(consent.strip());
+        }
+        BigInteger bound = decision.bound().count();
+        if (bound != null
+                && !decision.bound().isAtMost(decider.settings().maxEntries())
+                && bound.bitLength() < Long.SIZE) {
+            fixes.add(consent + "SET '" + WeirOptions.MAX_ENTRIES.key() + "' = '" + bound + "';");
+        }
+        if (decision.verdict() == Verdict.BOUNDED) {
+            return fixes;
+        }
+        Map<TableColumn, RelDataType> blamed = blamedColumns(decision);
+        for (int size : EXAMPLE_SIZES) {
+            List<TableOption> options = new ArrayList<>();
+            blamed.forEach((column, type) -> options.addAll(declare(column, type, size)));
+            if (!options.isEmpty()
+                    && decider.assuming(options).decide(decision.block()).isConstant()) {
+                fixes.add(
+                        consent
+                                + options.stream()
+                                        .map(TableOption::toSql)
+                                        .collect(Collectors.joining("\n")));
+                String filter = consent.isEmpty() ? filterOn(blamed, size) : null;
+                if (filter != null) {
+                    fixes.add(filter);
+                }
+                break;
+            }
+        }
+        return fixes;
+    }
+
+    /** The table columns behind the blamed expressions. Nobody can list timestamps or floats. */
+    private Map<TableColumn, RelDataType> blamedColumns(Decision decision) {
+        Map<TableColumn, RelDataType> columns = new LinkedHashMap<>();
+        var fields = RelOptUtil.InputFinder.bits(decision.blamed(), null);
+        for (Block.Input input : decision.block().inputs()) {
+            List<FieldFacts> facts = decider.lineage().of(input.node()).fields();
+            for (int field = 0; field < facts.size(); field++) {
+                RelDataType type = input.node().getRowType().getFieldList().get(field).getType();
+                TableColumn origin = facts.get(field).origin();
+                boolean isListable =
+                        SqlTypeUtil.isExactNumeric(type)
+                                || SqlTypeUtil.isCharacter(type)
+                                || SqlTypeUtil.isDate(type);
+                if (fields.get(input.offset() + field)
+                        && origin != null
+                        && isListable
+                        && !facts.get(field).size().isFinite()) {
+                    columns.put(origin, type);
+                }
+            }
+        }
+        return columns;
+    }
+
+    private List<TableOption> declare(TableColumn column, RelDataType type, int size) {
+        String table = decider.declarations().nameOf(column.table());
+        DeclaredDomain declared = decider.declarations().domainOf(column);
+        if (declared.size().isFinite()) {
+            return List.of();
+        }
+        if (SqlTypeUtil.isIntType(type) && declared.equals(DeclaredDomain.NOTHING)) {
+            return List.of(
+                    TableOption.of(table, column.column(), Kind.MIN, "0"),
+                    TableOption.of(table, column.column(), Kind.MAX, Integer.toString(size - 1)));
+        }
+        return List.of(
+                TableOption.of(table, column.column(), Kind.MAX_DISTINCT, Integer.toString(size)));
+    }
+
+    /** A filter that bounds the columns at least as tightly as the declarations do. */
+    private @Nullable String filterOn(Map<TableColumn, RelDataType> columns, int size) {
+        List<String> terms = new ArrayList<>();
+        for (Map.Entry<TableColumn, RelDataType> column : columns.entrySet()) {
+            String name = names.of(column.getKey());
+            RelDataType type = column.getValue();
+            if (name == null || !(SqlTypeUtil.isIntType(type) || SqlTypeUtil.isCharacter(type))) {
+                return null;
+            }
+            terms.add(
+                    "AND "
+                            + name
+                            + (SqlTypeUtil.isIntType(type)
+                                    ? " BETWEEN 0 AND " + (size - 1)
+                                    : " IN ('a', 'b')"));
+        }
+        return String.join(" ", terms);
+    }
+}

@@ -1,0 +1,111 @@
+package dev.weir.planner.decide;
+
+import dev.weir.config.Declarations;
+import dev.weir.config.Settings;
+import dev.weir.config.TableOption;
+import dev.weir.planner.extract.Block;
+import dev.weir.planner.extract.Extraction;
+import dev.weir.planner.extract.Lineage;
+import dev.weir.planner.extract.Plans;
+import dev.weir.planner.extract.Regrouping;
+import dev.weir.planner.extract.Ttl;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.AggregateCall;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.planner.calcite.FlinkContext;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregateBase;
+import org.apache.flink.table.planner.utils.ShortcutUtils;
+import org.jspecify.annotations.Nullable;
+
+/** Decides the blocks of one statement. */
+public final class Decider {
+    private final Settings settings;
+    private final List<RelNode> roots;
+    private final Predicate<RelNode> insertOnlyTest;
+    private final Declarations declarations;
+    private final Lineage lineage;
+    private final Map<RelNode, Boolean> insertOnly = new HashMap<>();
+
+    /** Fails if a declaration does not fit the tables. */
+    public Decider(Settings settings, List<RelNode> roots, Predicate<RelNode> insertOnlyTest) {
+        this.settings = settings;
+        this.roots = roots;
+        this.insertOnlyTest = insertOnlyTest;
+        FlinkContext flink = ShortcutUtils.unwrapContext(roots.get(0));
+        Set<ObjectIdentifier> tables = new LinkedHashSet<>();
+        roots.forEach(root -> tables.addAll(Plans.tablesRead(root)));
+        declarations =
+                new Declarations(
+                        settings.tableOptions(),
+                        flink.getCatalogManager(),
+                        tables,
+                        flink.getTableConfig().getLocalTimeZone());
+        lineage = new Lineage(declarations);
+    }
+
+    public Settings settings() {
+        return settings;
+    }
+
+    public Lineage lineage() {
+        return lineage;
+    }
+
+    Declarations declarations() {
+        return declarations;
+    }
+
+    /** A decider for which more has been declared. */
+    Decider assuming(List<TableOption> more) {
+        return new Decider(settings.withTableOptions(more), roots, insertOnlyTest);
+    }
+
+    /** Whether the aggregate can be part of a block. If not, the joins below it form their own. */
+    public static boolean canAbsorb(StreamPhysicalGroupAggregateBase aggregate) {
+        return !Ttl.of(aggregate).isSet() && unsplittable(aggregate) == null;
+    }
+
+    public Decision decide(Block block) {
+        String obstacle = obstacleIn(block);
+        return obstacle != null
+                ? Decision.notProven(block, obstacle)
+                : new SynopsisSearch(block, lineage, settings.maxEntries()).decide();
+    }
+
+    private @Nullable String obstacleIn(Block block) {
+        StreamPhysicalGroupAggregateBase aggregate = block.aggregate();
+        if (aggregate != null && !canAbsorb(aggregate)) {
+            AggregateCall call = unsplittable(aggregate);
+            return call == null
+                    ? "A state TTL is set, so Weir leaves the aggregate to Flink."
+                    : call.getAggregation().getName()
+                            + " cannot be computed from partial aggregates.";
+        }
+        for (Block.Input input : block.inputs()) {
+            if (!insertOnly.computeIfAbsent(input.node(), insertOnlyTest::test)) {
+                return "The rows from "
+                        + lineage.of(input.node()).name()
+                        + " are updating, and Weir rewrites only insert-only inputs.";
+            }
+        }
+        String function = block.nonDeterministicFunction();
+        return function == null
+                ? null
+                : function.replace("_MATERIALIZE", "")
+                        + " is non-deterministic, so no row can stand for another.";
+    }
+
+    private static @Nullable AggregateCall unsplittable(
+            StreamPhysicalGroupAggregateBase aggregate) {
+        return Extraction.callsOf(aggregate).stream()
+                .filter(call -> !Regrouping.canSplit(call))
+                .findFirst()
+                .orElse(null);
+    }
+}

@@ -1,0 +1,235 @@
+package dev.weir.planner.extract;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Calc;
+import org.apache.calcite.rel.core.Exchange;
+import org.apache.calcite.rel.core.JoinRelType;
+import org.apache.calcite.rel.core.TableScan;
+import org.apache.calcite.rel.core.Union;
+import org.apache.calcite.rex.RexInputRef;
+import org.apache.calcite.rex.RexNode;
+import org.apache.flink.table.planner.plan.nodes.calcite.WatermarkAssigner;
+import org.apache.flink.table.planner.plan.nodes.exec.spec.JoinSpec;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalCalc;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalLocalGroupAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMiniBatchAssigner;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMultiJoin;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A select-project-join block, flattened: inner and semi joins, the Calcs around them, and perhaps
+ * an aggregate on top. Its expressions count through the fields of all inputs.
+ */
+public final class Block {
+    private final RelNode top;
+    private final UnaryOperator<RelNode> inputRewriter;
+    private final List<Input> inputs = new ArrayList<>();
+    private final List<RelNode> joins = new ArrayList<>();
+    private final List<KeyPair> keys = new ArrayList<>();
+    private final List<RexNode> conditions = new ArrayList<>();
+    private final List<RexNode> projected = new ArrayList<>();
+    private final List<RexNode> fields;
+    private int width;
+
+    /**
+     * One stream.
+     *
+     * @param offset the position of its first field among those of all inputs
+     * @param filter what runs on its rows before the join
+     * @param computed what is computed from each row that passes
+     */
+    public record Input(
+            RelNode node,
+            int offset,
+            @Nullable RexNode filter,
+            List<RexNode> computed,
+            boolean existential) {}
+
+    /** Two expressions on which Flink partitions a join. */
+    record KeyPair(RexNode left, RexNode right, boolean nullsMatch) {}
+
+    private Block(RelNode top, UnaryOperator<RelNode> inputRewriter) {
+        this.top = top;
+        this.inputRewriter = inputRewriter;
+        this.fields = flatten(aggregate() == null ? top : top.getInput(0), false);
+    }
+
+    /**
+     * The block that ends at a node, or null if none does.
+     *
+     * @param inputRewriter gives the node that takes the place of an input
+     */
+    public static @Nullable Block endingAt(RelNode top, UnaryOperator<RelNode> inputRewriter) {
+        boolean isAggregate =
+                top instanceof StreamPhysicalGroupAggregate
+                        || top instanceof StreamPhysicalLocalGroupAggregate;
+        boolean isJoin = Plans.throughTransport(top) == top && leadsToJoin(top);
+        return isAggregate || isJoin ? new Block(top, inputRewriter) : null;
+    }
+
+    public RelNode top() {
+        return top;
+    }
+
+    public @Nullable StreamPhysicalGroupAggregateBase aggregate() {
+        return top instanceof StreamPhysicalGroupAggregateBase aggregate ? aggregate : null;
+    }
+
+    public List<Input> inputs() {
+        return inputs;
+    }
+
+    /** Flink's joins that it covers. */
+    public List<RelNode> joins() {
+        return joins;
+    }
+
+    List<KeyPair> keys() {
+        return keys;
+    }
+
+    /** The other conditions of the joins, and the filters above them. */
+    List<RexNode> conditions() {
+        return conditions;
+    }
+
+    /** The fields of the top node, or of its input if it is an aggregate. */
+    List<RexNode> fields() {
+        return fields;
+    }
+
+    /** The name of a function whose value can differ between calls, or null if there is none. */
+    public @Nullable String nonDeterministicFunction() {
+        List<RexNode> all = new ArrayList<>(conditions);
+        all.addAll(projected);
+        for (RexNode expression : all) {
+            var call = Expressions.findCall(expression, Expressions::isNonDeterministic);
+            if (call != null) {
+                return call.getOperator().getName();
+            }
+        }
+        return null;
+    }
+
+    private static boolean leadsToJoin(RelNode node) {
+        RelNode below = Plans.throughExchanges(node);
+        RelNode shared = Plans.sharedBlockOf(below);
+        if (shared != null) {
+            return canBePlannedAgain(shared) && leadsToJoin(shared);
+        }
+        return below instanceof StreamPhysicalCalc
+                ? leadsToJoin(below.getInput(0))
+                : isPlainJoin(below);
+    }
+
+    private static boolean isPlainJoin(RelNode node) {
+        if (node instanceof StreamPhysicalJoin join) {
+            return (join.getJoinType() == JoinRelType.INNER
+                            || join.getJoinType() == JoinRelType.SEMI)
+                    && !Ttl.of(join).isSet();
+        }
+        return node instanceof StreamPhysicalMultiJoin join
+                && join.getClass() == StreamPhysicalMultiJoin.class
+                && join.getJoinTypes().stream().allMatch(JoinRelType.INNER::equals)
+                && !Ttl.of(join).isSet();
+    }
+
+    /**
+     * A shared block is fully optimised, and Flink's last phase accepts only simple nodes twice.
+     */
+    private static boolean canBePlannedAgain(RelNode node) {
+        boolean isSimple =
+                node instanceof TableScan
+                        || node instanceof Calc
+                        || node instanceof Exchange
+                        || node instanceof WatermarkAssigner
+                        || node instanceof StreamPhysicalMiniBatchAssigner
+                        || node instanceof Union
+                        || isPlainJoin(node);
+        return isSimple && node.getInputs().stream().allMatch(Block::canBePlannedAgain);
+    }
+
+    private List<RexNode> flatten(RelNode above, boolean existential) {
+        if (!leadsToJoin(above)) {
+            return addInput(Plans.throughExchanges(above), existential);
+        }
+        RelNode node = Plans.throughTransport(above);
+        if (node instanceof Calc calc) {
+            List<RexNode> input = flatten(calc.getInput(), existential);
+            conditions.addAll(RelOptUtil.conjunctions(over(input, Expressions.conditionOf(calc))));
+            return project(calc, input);
+        }
+        joins.add(node);
+        List<RexNode> row = new ArrayList<>();
+        if (node instanceof StreamPhysicalMultiJoin multi) {
+            multi.getInputs().forEach(input -> row.addAll(flatten(input, existential)));
+            conditions.addAll(RelOptUtil.conjunctions(over(row, multi.getMultiJoinCondition())));
+            return row;
+        }
+        StreamPhysicalJoin join = (StreamPhysicalJoin) node;
+        List<RexNode> left = flatten(join.getLeft(), existential);
+        List<RexNode> right = flatten(join.getRight(), existential || join.isSemiJoin());
+        row.addAll(left);
+        row.addAll(right);
+        JoinSpec spec = join.joinSpec();
+        for (int i = 0; i < spec.getJoinKeySize(); i++) {
+            keys.add(
+                    new KeyPair(
+                            left.get(spec.getLeftKeys()[i]),
+                            right.get(spec.getRightKeys()[i]),
+                            !spec.getFilterNulls()[i]));
+        }
+        conditions.addAll(
+                RelOptUtil.conjunctions(over(row, spec.getNonEquiCondition().orElse(null))));
+        return join.isSemiJoin() ? left : row;
+    }
+
+    private List<RexNode> addInput(RelNode node, boolean existential) {
+        Calc calc = node instanceof StreamPhysicalCalc own ? own : null;
+        RelNode base =
+                inputRewriter.apply(calc == null ? node : Plans.throughExchanges(calc.getInput()));
+        int offset = width;
+        width += base.getRowType().getFieldCount();
+        List<RexNode> row =
+                IntStream.range(offset, width)
+                        .<RexNode>mapToObj(
+                                field ->
+                                        new RexInputRef(
+                                                field,
+                                                base.getRowType()
+                                                        .getFieldList()
+                                                        .get(field - offset)
+                                                        .getType()))
+                        .toList();
+        RexNode filter = calc == null ? null : over(row, Expressions.conditionOf(calc));
+        List<RexNode> computed = calc == null ? row : project(calc, row);
+        if (filter != null) {
+            projected.add(filter);
+        }
+        inputs.add(new Input(base, offset, filter, computed, existential));
+        return computed;
+    }
+
+    private List<RexNode> project(Calc calc, List<RexNode> input) {
+        List<RexNode> row =
+                Expressions.projectionOf(calc).stream()
+                        .map(e -> Expressions.substitute(e, field -> input.get(field.getIndex())))
+                        .toList();
+        projected.addAll(row);
+        return row;
+    }
+
+    private static @Nullable RexNode over(List<RexNode> row, @Nullable RexNode expression) {
+        return expression == null
+                ? null
+                : Expressions.substitute(expression, field -> row.get(field.getIndex()));
+    }
+}

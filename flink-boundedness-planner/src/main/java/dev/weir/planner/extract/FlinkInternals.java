@@ -1,0 +1,66 @@
+package dev.weir.planner.extract;
+
+import java.lang.reflect.Field;
+import java.util.List;
+import org.apache.calcite.rel.RelWriter;
+import org.apache.calcite.rel.hint.RelHint;
+import org.apache.flink.table.api.TableException;
+import org.apache.flink.table.planner.calcite.CalciteConfig;
+import org.apache.flink.table.planner.calcite.CalciteConfig$;
+import org.apache.flink.table.planner.plan.nodes.exec.spec.IntervalJoinSpec.WindowBounds;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMultiJoin;
+import org.apache.flink.table.planner.plan.utils.RelTreeWriterImpl;
+
+/** Every private field of Flink's planner that Weir touches. */
+public final class FlinkInternals {
+    private static final Field DEFAULT_CONFIG = field(CalciteConfig$.class, "DEFAULT");
+    private static final Field TREE_STYLE = field(RelTreeWriterImpl.class, "withTreeStyle");
+    private static final Field MULTI_JOIN_HINTS = field(StreamPhysicalMultiJoin.class, "hints");
+
+    private static final Field WINDOW_BOUNDS =
+            field(StreamPhysicalIntervalJoin.class, "windowBounds");
+
+    private FlinkInternals() {}
+
+    public static WindowBounds boundsOf(StreamPhysicalIntervalJoin join) {
+        return (WindowBounds) read(WINDOW_BOUNDS, join);
+    }
+
+    /** Replaces the configuration of every planner that has none of its own. */
+    public static void setDefaultConfig(CalciteConfig config) {
+        try {
+            DEFAULT_CONFIG.set(CalciteConfig$.MODULE$, config);
+        } catch (IllegalAccessException e) {
+            throw new TableException("Weir cannot replace the default planner configuration.", e);
+        }
+    }
+
+    /** Whether a writer prints EXPLAIN output, and not a digest or the name of an operator. */
+    public static boolean explains(RelWriter writer) {
+        return writer instanceof RelTreeWriterImpl && (Boolean) read(TREE_STYLE, writer);
+    }
+
+    @SuppressWarnings("unchecked") // The field's declared type.
+    static List<RelHint> hintsOf(StreamPhysicalMultiJoin join) {
+        return (List<RelHint>) read(MULTI_JOIN_HINTS, join);
+    }
+
+    private static Object read(Field field, Object owner) {
+        try {
+            return field.get(owner);
+        } catch (IllegalAccessException e) {
+            throw new TableException("Weir cannot read " + field + ".", e);
+        }
+    }
+
+    private static Field field(Class<?> owner, String name) {
+        try {
+            Field field = owner.getDeclaredField(name);
+            field.setAccessible(true);
+            return field;
+        } catch (NoSuchFieldException e) {
+            throw new TableException("Weir does not support this version of Flink.", e);
+        }
+    }
+}

@@ -1,0 +1,145 @@
+package dev.weir.planner.extract;
+
+import dev.weir.core.query.Measure;
+import dev.weir.core.query.Selection;
+import dev.weir.runtime.table.FieldCodec;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rex.RexBuilder;
+import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexInputRef;
+import org.apache.calcite.rex.RexNode;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Splits expressions into what the join returns and what is computed above it. In what it gives
+ * back, a reference names a cell of the join's result, in the order in which cells were asked for.
+ */
+final class Outputs {
+    private final Scope scope;
+    private final RexBuilder rex;
+    private final Set<RexNode> computedBelow = new HashSet<>();
+    private final boolean opensKeys;
+    private final List<Cell> cells = new ArrayList<>();
+    private final Set<Integer> keys = new HashSet<>();
+
+    /** A column if it has no measure. */
+    record Cell(int column, @Nullable Measure measure, RelDataType type) {}
+
+    /** With {@code opensKeys}, a grouping expression is a column even if nothing bounds it. */
+    Outputs(Block block, Scope scope, boolean opensKeys) {
+        this.scope = scope;
+        this.rex = block.top().getCluster().getRexBuilder();
+        this.opensKeys = opensKeys;
+        block.inputs()
+                .forEach(
+                        input ->
+                                input.computed()
+                                        .forEach(e -> computedBelow.add(Types.withoutCasts(e))));
+    }
+
+    /** The expression over the join's result. */
+    RexNode above(RexNode expression) {
+        return above(expression, false);
+    }
+
+    /** The same for an expression that the query groups by. */
+    RexNode key(RexNode expression) {
+        return above(expression, true);
+    }
+
+    RexNode measure(Measure measure, RelDataType type) {
+        measure.factors().forEach(scope.terms()::carry);
+        return reference(
+                new Cell(-1, measure, rex.getTypeFactory().createTypeWithNullability(type, true)));
+    }
+
+    /** Whether one stream can compute it, without failing on a row that the join would discard. */
+    boolean canComputeBelow(RexNode expression) {
+        return scope.terms().streamOf(expression) >= 0 && cannotFail(expression);
+    }
+
+    boolean cannotFail(RexNode expression) {
+        RexNode bare = Types.withoutCasts(expression);
+        if (computedBelow.contains(bare)
+                || (scope.terms().streamOf(bare) >= 0 && scope.isFiltered(bare))) {
+            return true;
+        }
+        return !(bare instanceof RexCall call && Expressions.canFail(call))
+                && Expressions.operandsOf(bare).stream().allMatch(this::cannotFail);
+    }
+
+    private RexNode above(RexNode expression, boolean isKey) {
+        if (scope.terms().streamOf(expression) == Terms.NO_STREAM) {
+            return expression;
+        }
+        if (expression instanceof RexCall call
+                && (!Types.withoutCasts(call).equals(call) || !isColumn(call, isKey))) {
+            return call.clone(
+                    call.getType(), call.getOperands().stream().map(o -> above(o, isKey)).toList());
+        }
+        return column(expression, isKey);
+    }
+
+    /** Keeps rows apart that differ in an expression over one stream. */
+    void split(RexNode expression) {
+        column(expression, false);
+    }
+
+    private RexNode column(RexNode expression, boolean isKey) {
+        int column = scope.terms().carry(scope.terms().columnOf(expression));
+        if (isKey) {
+            keys.add(column);
+        }
+        return reference(
+                new Cell(column, null, Types.plain(expression.getType(), rex.getTypeFactory())));
+    }
+
+    private boolean isColumn(RexCall call, boolean isKey) {
+        if (!canComputeBelow(call) || !FieldCodec.supports(Types.of(call))) {
+            return false;
+        }
+        Integer known = scope.terms().find(call);
+        return (known != null && scope.terms().isCarried(known))
+                || (opensKeys && isKey)
+                || scope.facts().narrows(call);
+    }
+
+    private RexNode reference(Cell cell) {
+        if (!cells.contains(cell)) {
+            cells.add(cell);
+        }
+        return new RexInputRef(cells.indexOf(cell), cell.type());
+    }
+
+    List<Cell> cells() {
+        return cells;
+    }
+
+    /** The columns that the query groups by. The others are returned only to compute something. */
+    Set<Integer> keys() {
+        return keys;
+    }
+
+    /** The columns, then the measures. */
+    List<Cell> inResultOrder() {
+        return cells.stream().sorted(Comparator.comparing(cell -> cell.measure() != null)).toList();
+    }
+
+    Selection selection(boolean isGrouped) {
+        boolean hasMeasures = cells.stream().anyMatch(cell -> cell.measure() != null);
+        Selection.Kind kind =
+                hasMeasures
+                        ? Selection.Kind.AGGREGATE
+                        : isGrouped ? Selection.Kind.DISTINCT : Selection.Kind.BAG;
+        return new Selection(
+                kind,
+                cells.stream().filter(cell -> cell.measure() == null).map(Cell::column).toList(),
+                cells.stream().map(Cell::measure).filter(Objects::nonNull).toList());
+    }
+}

@@ -1,0 +1,115 @@
+package dev.weir.planner.extract;
+
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Exchange;
+import org.apache.calcite.rel.core.Sort;
+import org.apache.calcite.rel.core.TableScan;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.planner.plan.nodes.calcite.Rank;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalChangelogNormalize;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalCorrelateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalDropUpdateBefore;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalLookupJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMiniBatchAssigner;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRel;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalWindowAggregateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalWindowDeduplicate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalWindowTableFunction;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkChangelogModeInferenceProgram;
+import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
+import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
+import org.apache.flink.table.planner.plan.schema.TableSourceTable;
+import org.apache.flink.table.planner.plan.utils.ChangelogPlanUtils;
+import org.jspecify.annotations.Nullable;
+
+/** Small operations on physical plans. */
+public final class Plans {
+    private Plans() {}
+
+    /** The plan behind a scan of a block that several statements share, or null. */
+    public static @Nullable RelNode sharedBlockOf(RelNode node) {
+        IntermediateRelTable shared =
+                node instanceof TableScan
+                        ? node.getTable().unwrap(IntermediateRelTable.class)
+                        : null;
+        return shared == null ? null : shared.relNode();
+    }
+
+    /** The first node at or below this one that does more than move rows about. */
+    public static RelNode throughExchanges(RelNode node) {
+        return node instanceof Exchange || node instanceof StreamPhysicalMiniBatchAssigner
+                ? throughExchanges(node.getInput(0))
+                : node;
+    }
+
+    /** The same, which also looks into shared blocks. */
+    public static RelNode throughTransport(RelNode node) {
+        RelNode below = throughExchanges(node);
+        RelNode shared = sharedBlockOf(below);
+        return shared == null ? below : throughTransport(shared);
+    }
+
+    /** Whether a node never updates or deletes a row. */
+    public static boolean isInsertOnly(RelNode node, StreamOptimizeContext context) {
+        // Flink infers changelog modes later, so this runs its inference on a copy.
+
+        return isInsertOnly(new FlinkChangelogModeInferenceProgram().optimize(node, context));
+    }
+
+    /** The same, once Flink has inferred the changelog modes. */
+    public static boolean isInsertOnly(RelNode node) {
+        return ChangelogPlanUtils.isInsertOnly((StreamPhysicalRel) node);
+    }
+
+    /** A node and all below it, without looking into shared blocks. */
+    public static Stream<RelNode> nodesOf(RelNode root) {
+        return Stream.concat(Stream.of(root), root.getInputs().stream().flatMap(Plans::nodesOf));
+    }
+
+    /** The catalog tables that a plan reads. */
+    public static Set<ObjectIdentifier> tablesRead(RelNode root) {
+        Set<ObjectIdentifier> tables = new LinkedHashSet<>();
+        RelNode node = throughTransport(root);
+        TableSourceTable source =
+                node instanceof TableScan ? node.getTable().unwrap(TableSourceTable.class) : null;
+        if (source != null && !source.contextResolvedTable().isAnonymous()) {
+            tables.add(source.contextResolvedTable().getIdentifier());
+        }
+        node.getInputs().forEach(input -> tables.addAll(tablesRead(input)));
+        return tables;
+    }
+
+    /** The input fields with which the rows of a one-input node start. */
+    static List<Integer> copiedFields(RelNode node) {
+        if (node instanceof StreamPhysicalGroupAggregateBase aggregate) {
+            return Arrays.stream(aggregate.grouping()).boxed().toList();
+        }
+        if (node instanceof StreamPhysicalWindowAggregateBase aggregate) {
+            return Arrays.stream(aggregate.grouping()).boxed().toList();
+        }
+        boolean extendsItsInput =
+                List.of(
+                                Rank.class,
+                                Sort.class,
+                                StreamPhysicalChangelogNormalize.class,
+                                StreamPhysicalCorrelateBase.class,
+                                StreamPhysicalDropUpdateBefore.class,
+                                StreamPhysicalLookupJoin.class,
+                                StreamPhysicalOverAggregateBase.class,
+                                StreamPhysicalWindowDeduplicate.class,
+                                StreamPhysicalWindowTableFunction.class)
+                        .stream()
+                        .anyMatch(kind -> kind.isInstance(node));
+        return extendsItsInput
+                ? IntStream.range(0, node.getInput(0).getRowType().getFieldCount()).boxed().toList()
+                : List.of();
+    }
+}

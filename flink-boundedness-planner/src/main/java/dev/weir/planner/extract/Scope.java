@@ -1,0 +1,75 @@
+package dev.weir.planner.extract;
+
+import dev.weir.core.query.Conjunction;
+import dev.weir.core.query.Domain;
+import dev.weir.core.query.NormalForm;
+import dev.weir.core.query.Predicate;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rex.RexBuilder;
+import org.apache.calcite.rex.RexNode;
+
+/** Some streams side by side, and what their filters say about expressions over them. */
+final class Scope {
+    private final Terms terms;
+    private final List<Predicate> known = new ArrayList<>();
+    private final ExpressionFacts facts;
+    private final Conjunction hull;
+    private boolean knowsAllFilters = true;
+
+    /** The filters are over the fields of all streams, and have already run. */
+    Scope(List<RowFacts> streams, List<RexNode> filters, RexBuilder rex) {
+        terms = new Terms(streams);
+        List<FieldFacts> fields = new ArrayList<>();
+        List<RexNode> all = new ArrayList<>(filters);
+        for (RowFacts stream : streams) {
+            stream.predicates().forEach(p -> all.add(Expressions.shift(p, fields.size())));
+            fields.addAll(stream.fields());
+        }
+        PredicateReader reader = new PredicateReader(terms, rex, true);
+        for (RexNode filter :
+                all.stream()
+                        .flatMap(f -> RelOptUtil.conjunctions(f).stream())
+                        .distinct()
+                        .toList()) {
+            boolean isStable =
+                    Expressions.findCall(filter, Expressions::isNonDeterministic) == null;
+            Predicate predicate = isStable ? reader.read(filter) : null;
+            if (predicate == null) {
+                knowsAllFilters = false;
+            } else {
+                known.add(predicate);
+            }
+        }
+        hull = NormalForm.hull(new Predicate.And(known));
+        facts = new ExpressionFacts(fields, this::filteredDomainOf);
+    }
+
+    Terms terms() {
+        return terms;
+    }
+
+    /** The filters, in each column's own unit. */
+    List<Predicate> known() {
+        return known;
+    }
+
+    boolean knowsAllFilters() {
+        return knowsAllFilters;
+    }
+
+    ExpressionFacts facts() {
+        return facts;
+    }
+
+    /** Whether a filter has already computed the expression for every row that passed. */
+    boolean isFiltered(RexNode expression) {
+        return !filteredDomainOf(expression).nullable();
+    }
+
+    private Domain filteredDomainOf(RexNode expression) {
+        Integer column = terms.find(expression);
+        return column == null ? Domain.ANY : hull.domainOf(column);
+    }
+}

@@ -1,0 +1,132 @@
+package dev.weir.planner.extract;
+
+import dev.weir.runtime.table.FieldCodec;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rex.RexNode;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The columns of a query. Each is an expression over one stream, in which a field reference counts
+ * through the fields of all streams.
+ */
+final class Terms {
+    static final int NO_STREAM = -1;
+    static final int SEVERAL_STREAMS = -2;
+
+    private final List<Integer> streamOfField = new ArrayList<>();
+    private final List<Term> terms = new ArrayList<>();
+    private final Map<Term, Integer> columns = new HashMap<>();
+    private final BitSet carried = new BitSet();
+
+    /** For each column, another that it is compared with, up to one that stands for them all. */
+    private final List<Integer> relatives = new ArrayList<>();
+
+    /** One expression is a separate column for each use. */
+    record Term(RexNode expression, Use use) {
+        boolean isCompared() {
+            return use == Use.COMPARED_FLOAT;
+        }
+    }
+
+    enum Use {
+        PLAIN,
+        /** A floating point value that is compared, and not just copied. */
+        COMPARED_FLOAT,
+        /** A factor of a sum, which stays in its own unit. */
+        SUMMED
+    }
+
+    Terms(List<RowFacts> streams) {
+        for (int stream = 0; stream < streams.size(); stream++) {
+            streamOfField.addAll(Collections.nCopies(streams.get(stream).fields().size(), stream));
+        }
+    }
+
+    int streamOf(RexNode expression) {
+        int stream = NO_STREAM;
+        for (int field : RelOptUtil.InputFinder.bits(expression)) {
+            if (stream != NO_STREAM && stream != streamOfField.get(field)) {
+                return SEVERAL_STREAMS;
+            }
+            stream = streamOfField.get(field);
+        }
+        return stream;
+    }
+
+    int columnOf(RexNode expression) {
+        return columnOf(expression, Use.PLAIN);
+    }
+
+    int columnOf(RexNode expression, Use use) {
+        return columns.computeIfAbsent(
+                new Term(Types.withoutCasts(expression), use),
+                term -> {
+                    relatives.add(terms.size());
+                    terms.add(term);
+                    return terms.size() - 1;
+                });
+    }
+
+    /** Null if the expression is no column yet. */
+    @Nullable Integer find(RexNode expression) {
+        return columns.get(new Term(Types.withoutCasts(expression), Use.PLAIN));
+    }
+
+    int size() {
+        return terms.size();
+    }
+
+    Term get(int column) {
+        return terms.get(column);
+    }
+
+    /** Makes the operator receive the column. */
+    int carry(int column) {
+        carried.set(column);
+        return column;
+    }
+
+    boolean isCarried(int column) {
+        return carried.get(column);
+    }
+
+    /** Notes that two columns are compared, so that they must share a unit. */
+    void relate(int left, int right) {
+        relatives.set(root(left), root(right));
+    }
+
+    /** For each column, how many of the shared units make one of its own. Zero if it is dense. */
+    List<BigInteger> steps() {
+        int[] finest = new int[size()];
+        for (int column = 0; column < size(); column++) {
+            finest[root(column)] = Math.max(finest[root(column)], scaleOf(column));
+        }
+        List<BigInteger> steps = new ArrayList<>();
+        for (int column = 0; column < size(); column++) {
+            steps.add(
+                    Types.isWhole(Types.of(get(column).expression()))
+                            ? BigInteger.TEN.pow(finest[root(column)] - scaleOf(column))
+                            : BigInteger.ZERO);
+        }
+        return steps;
+    }
+
+    private int scaleOf(int column) {
+        return FieldCodec.scaleOf(Types.of(get(column).expression()));
+    }
+
+    private int root(int column) {
+        int root = column;
+        while (relatives.get(root) != root) {
+            root = relatives.get(root);
+        }
+        return root;
+    }
+}

@@ -1,0 +1,148 @@
+package dev.weir.planner.extract;
+
+import static org.apache.flink.table.types.logical.LogicalTypeFamily.APPROXIMATE_NUMERIC;
+import static org.apache.flink.table.types.logical.LogicalTypeFamily.BINARY_STRING;
+import static org.apache.flink.table.types.logical.LogicalTypeFamily.CHARACTER_STRING;
+import static org.apache.flink.table.types.logical.LogicalTypeFamily.EXACT_NUMERIC;
+import static org.apache.flink.table.types.logical.LogicalTypeFamily.INTEGER_NUMERIC;
+import static org.apache.flink.table.types.logical.LogicalTypeFamily.TIMESTAMP;
+
+import dev.weir.core.query.Domain;
+import dev.weir.runtime.table.FieldCodec;
+import java.math.BigInteger;
+import java.util.List;
+import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rel.type.RelDataTypeFactory;
+import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+
+/** What the analysis needs to know of SQL types. */
+public final class Types {
+    private Types() {}
+
+    public static LogicalType of(RexNode expression) {
+        return FlinkTypeFactory.toLogicalType(expression.getType());
+    }
+
+    /** The same type, but no time attribute. */
+    public static RelDataType plain(RelDataType type, RelDataTypeFactory factory) {
+        if (!FlinkTypeFactory.isTimeIndicatorType(type)) {
+            return type;
+        }
+        return factory.createTypeWithNullability(
+                factory.createSqlType(type.getSqlTypeName(), 3), type.isNullable());
+    }
+
+    static String plainName(RelDataType type) {
+        return FlinkTypeFactory.toLogicalType(type)
+                .copy(true)
+                .asSummaryString()
+                .replace(" *ROWTIME*", "");
+    }
+
+    /** Whether its values are whole numbers of some unit, so that a range bounds them. */
+    public static boolean isWhole(LogicalType type) {
+        return FieldCodec.supports(type)
+                && !type.isAnyOf(APPROXIMATE_NUMERIC, CHARACTER_STRING, BINARY_STRING);
+    }
+
+    static boolean isFloating(LogicalType type) {
+        return type.is(APPROXIMATE_NUMERIC);
+    }
+
+    /** Whether Flink compares the two by value, with no conversion that can lose anything. */
+    static boolean areComparable(LogicalType a, LogicalType b) {
+        return FieldCodec.supports(a) && FieldCodec.supports(b) && familyOf(a).equals(familyOf(b));
+    }
+
+    /** What a cell of this type counts. Saved state holds this text. */
+    static String unitOf(LogicalType type) {
+        return FieldCodec.supports(type)
+                ? familyOf(type) + "/" + FieldCodec.scaleOf(type)
+                : "other";
+    }
+
+    private static String familyOf(LogicalType type) {
+        for (var family :
+                List.of(EXACT_NUMERIC, APPROXIMATE_NUMERIC, CHARACTER_STRING, BINARY_STRING)) {
+            if (type.is(family)) {
+                return family.name();
+            }
+        }
+        return type.getTypeRoot().name();
+    }
+
+    /** How many units of the finer type make one of the coarser. */
+    static BigInteger ratio(LogicalType coarser, LogicalType finer) {
+        return BigInteger.TEN.pow(FieldCodec.scaleOf(finer) - FieldCodec.scaleOf(coarser));
+    }
+
+    /** The width of an integer type, or zero for any other. */
+    static int bits(LogicalType type) {
+        return switch (type.getTypeRoot()) {
+            case TINYINT -> Byte.SIZE;
+            case SMALLINT -> Short.SIZE;
+            case INTEGER -> Integer.SIZE;
+            case BIGINT -> Long.SIZE;
+            default -> 0;
+        };
+    }
+
+    /** All values of an integer type. */
+    static Domain rangeOf(LogicalType type) {
+        BigInteger half = BigInteger.ONE.shiftLeft(bits(type) - 1);
+        return Domain.between(half.negate(), half.subtract(BigInteger.ONE));
+    }
+
+    /** The bounds that the type itself gives. Wide types count as unbounded. */
+    static Domain domainOf(LogicalType type) {
+        return switch (type.getTypeRoot()) {
+            case BOOLEAN -> Domain.between(0, 1).withNull(true);
+            case TINYINT, SMALLINT -> rangeOf(type).withNull(true);
+            default -> Domain.ANY;
+        };
+    }
+
+    /** Whether every value of one type is, unchanged, a value of the other. */
+    static boolean holds(LogicalType to, LogicalType from) {
+        if (!areComparable(from, to)) {
+            return false;
+        }
+        if (to.is(EXACT_NUMERIC)) {
+            return to.is(INTEGER_NUMERIC)
+                    ? bits(from) > 0 && bits(from) <= bits(to)
+                    : FieldCodec.scaleOf(from) <= FieldCodec.scaleOf(to)
+                            && digits(from) <= digits(to);
+        }
+        if (to.isAnyOf(CHARACTER_STRING, BINARY_STRING)) {
+            int spare = LogicalTypeChecks.getLength(to) - LogicalTypeChecks.getLength(from);
+            boolean pads = to.isAnyOf(LogicalTypeRoot.CHAR, LogicalTypeRoot.BINARY);
+            return pads ? spare == 0 && from.is(to.getTypeRoot()) : spare >= 0;
+        }
+        if (to.is(TIMESTAMP) || to.is(LogicalTypeRoot.TIME_WITHOUT_TIME_ZONE)) {
+            return LogicalTypeChecks.getPrecision(from) <= LogicalTypeChecks.getPrecision(to);
+        }
+        return !(from.is(LogicalTypeRoot.DOUBLE) && to.is(LogicalTypeRoot.FLOAT));
+    }
+
+    /** The digits of an exact number before the point. */
+    static int digits(LogicalType type) {
+        return LogicalTypeChecks.getPrecision(type) - FieldCodec.scaleOf(type);
+    }
+
+    /** The expression without the casts around it that change no value. */
+    public static RexNode withoutCasts(RexNode expression) {
+        RexNode inner = expression;
+        while (inner instanceof RexCall cast
+                && cast.isA(SqlKind.CAST)
+                && holds(of(cast), of(cast.getOperands().get(0)))) {
+            inner = cast.getOperands().get(0);
+        }
+        return inner;
+    }
+}

@@ -1,0 +1,54 @@
+package dev.weir.planner.grade;
+
+import dev.weir.core.query.Size;
+import dev.weir.planner.extract.FieldFacts;
+import dev.weir.planner.extract.Plans;
+import dev.weir.planner.extract.RowFacts;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.util.ImmutableBitSet;
+import org.apache.flink.table.planner.plan.metadata.FlinkRelMetadataQuery;
+import org.jspecify.annotations.Nullable;
+
+/** The fields by which an operator keys its state. */
+record Keys(List<FieldFacts> fields) {
+
+    static Keys of(RowFacts row, int... positions) {
+        return new Keys(Arrays.stream(positions).mapToObj(row::field).toList());
+    }
+
+    /** A key of an input that is updating, or null if it has none or is insert-only. */
+    static @Nullable Keys ofUpdating(RelNode input, RowFacts row) {
+        Set<ImmutableBitSet> keys =
+                FlinkRelMetadataQuery.reuseOrCreate(input.getCluster().getMetadataQuery())
+                        .getUniqueKeys(input);
+        return keys == null || keys.isEmpty() || Plans.isInsertOnly(input)
+                ? null
+                : of(row, Collections.min(keys).toArray());
+    }
+
+    boolean isEmpty() {
+        return fields.isEmpty();
+    }
+
+    Size size() {
+        return fields.stream().map(FieldFacts::size).reduce(Size.ONE, Size::times);
+    }
+
+    String names() {
+        return namesOf(fields.stream());
+    }
+
+    String unboundedNames() {
+        return namesOf(fields.stream().filter(field -> !field.size().isFinite()));
+    }
+
+    private static String namesOf(Stream<FieldFacts> some) {
+        return some.map(FieldFacts::name).distinct().collect(Collectors.joining(", "));
+    }
+}

@@ -1,0 +1,171 @@
+package dev.weir.planner.grade;
+
+import dev.weir.planner.decide.BlockFixes;
+import dev.weir.planner.decide.ColumnNames;
+import dev.weir.planner.decide.Decider;
+import dev.weir.planner.extract.Plans;
+import dev.weir.planner.nodes.GradedNodes;
+import dev.weir.planner.nodes.StreamPhysicalSynopsisJoin;
+import dev.weir.report.OperatorReport;
+import dev.weir.report.PlanNode;
+import dev.weir.report.QueryReport;
+import dev.weir.report.StateGrade;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.TableScan;
+import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
+import org.apache.flink.table.planner.plan.utils.RankUtil;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Grades a plan whose changelog modes are known. */
+public final class PlanGrader {
+    private static final Logger LOG = LoggerFactory.getLogger(PlanGrader.class);
+
+    /** Nodes that store nothing unless a grader says otherwise. Any other node is unknown. */
+    private static final Set<String> STATELESS =
+            Set.of(
+                    "AsyncCalc",
+                    "AsyncCorrelate",
+                    "Calc",
+                    "Correlate",
+                    "DataStreamScan",
+                    "DropUpdateBefore",
+                    "Exchange",
+                    "Expand",
+                    "LegacySink",
+                    "LegacyTableSourceScan",
+                    "LocalGroupAggregate",
+                    "LocalWindowAggregate",
+                    "MLPredictTableFunction",
+                    "MiniBatchAssigner",
+                    "PythonCalc",
+                    "PythonCorrelate",
+                    "Sink",
+                    "TableSourceScan",
+                    "Union",
+                    "Values",
+                    "VectorSearchTableFunction",
+                    "WatermarkAssigner",
+                    "WindowTableFunction");
+
+    private final Decider decider;
+    private final Blocks blocks;
+    private final JoinGrades joins;
+    private final AggregateGrades aggregates;
+    private final RowGrades rows;
+    private final Map<RelNode, Integer> positions = new HashMap<>();
+    private final List<PlanNode> plan = new ArrayList<>();
+
+    /** Works out fixes only if it is told how to spell columns, as they take more analysis. */
+    public PlanGrader(
+            Decider decider,
+            List<RelNode> roots,
+            Collection<KnownFault> faults,
+            @Nullable ColumnNames names) {
+        long maxEntries = decider.settings().maxEntries();
+        this.decider = decider;
+        blocks = new Blocks(decider, names == null ? null : new BlockFixes(decider, names));
+        joins =
+                new JoinGrades(
+                        decider.lineage(), blocks, names == null ? new ColumnNames(null) : names);
+        aggregates = new AggregateGrades(decider.lineage(), blocks, maxEntries);
+        rows = new RowGrades(decider.lineage(), maxEntries);
+        roots.forEach(this::visit);
+        faults.forEach(this::noteOnLastJoin);
+    }
+
+    private void noteOnLastJoin(KnownFault fault) {
+        for (int position = plan.size() - 1; position >= 0; position--) {
+            PlanNode node = plan.get(position);
+            OperatorReport grade = node.grade();
+            if (grade != null && node.name().endsWith("Join")) {
+                plan.set(
+                        position,
+                        new PlanNode(
+                                node.name(), node.table(), node.inputs(), fault.notedOn(grade)));
+                return;
+            }
+        }
+    }
+
+    public QueryReport report() {
+        return new QueryReport(plan);
+    }
+
+    /** The same plan, whose joins show their grades in EXPLAIN. */
+    public RelNode annotate(RelNode node) {
+        List<RelNode> inputs = node.getInputs().stream().map(this::annotate).toList();
+        RelNode copy =
+                inputs.equals(node.getInputs()) ? node : node.copy(node.getTraitSet(), inputs);
+        Integer position = positions.get(node);
+        OperatorReport grade = position == null ? null : plan.get(position).grade();
+        return grade == null ? copy : GradedNodes.annotate(copy, grade);
+    }
+
+    private int visit(RelNode node) {
+        RelNode shared = Plans.sharedBlockOf(node);
+        if (shared != null) {
+            return visit(shared);
+        }
+        Integer known = positions.get(node);
+        if (known != null) {
+            return known;
+        }
+        try {
+            blocks.visit(node);
+        } catch (RuntimeException | AssertionError e) {
+            LOG.warn("Weir failed to analyse the block that ends at {}.", nameOf(node), e);
+        }
+        List<Integer> inputs = node.getInputs().stream().map(this::visit).toList();
+        plan.add(new PlanNode(nameOf(node), tableOf(node), inputs, gradeOf(node)));
+        positions.put(node, plan.size() - 1);
+        return plan.size() - 1;
+    }
+
+    private @Nullable OperatorReport gradeOf(RelNode node) {
+        String name = nameOf(node);
+        try {
+            if (node instanceof StreamPhysicalSynopsisJoin join) {
+                return join.grade(blocks.fixesFor(join.decision()));
+            }
+            Grade grade = joins.of(node);
+            grade = grade != null ? grade : aggregates.of(node);
+            grade = grade != null ? grade : rows.of(node);
+            if (grade == null && !STATELESS.contains(name)) {
+                grade =
+                        Grade.of(
+                                StateGrade.UNKNOWN, "Weir does not know what " + name + " stores.");
+            }
+            return grade == null
+                    ? null
+                    : grade.toReport(node instanceof Sink ? "SinkMaterializer" : name);
+        } catch (RuntimeException | AssertionError e) {
+            LOG.warn("Weir failed to grade {}.", name, e);
+            return Grade.of(StateGrade.UNKNOWN, "Weir failed to grade " + name + ": " + e)
+                    .toReport(name);
+        }
+    }
+
+    private static String nameOf(RelNode node) {
+        return node instanceof StreamPhysicalRank rank && RankUtil.canConvertToDeduplicate(rank)
+                ? "Deduplicate"
+                : node.getRelTypeName().replace("StreamPhysical", "");
+    }
+
+    private @Nullable String tableOf(RelNode node) {
+        if (node instanceof Sink sink) {
+            return sink.contextResolvedTable().isAnonymous()
+                    ? null
+                    : sink.contextResolvedTable().getIdentifier().getObjectName();
+        }
+        return node instanceof TableScan ? decider.lineage().of(node).name() : null;
+    }
+}

@@ -1,0 +1,158 @@
+package dev.weir.planner.grade;
+
+import dev.weir.config.Declarations.TableColumn;
+import dev.weir.planner.decide.ColumnNames;
+import dev.weir.planner.extract.Expressions;
+import dev.weir.planner.extract.FieldFacts;
+import dev.weir.planner.extract.Lineage;
+import dev.weir.planner.extract.Offset;
+import dev.weir.planner.extract.Plans;
+import dev.weir.planner.extract.Types;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Calc;
+import org.apache.calcite.rel.core.Join;
+import org.apache.calcite.rel.core.TableScan;
+import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexInputRef;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.util.ImmutableBitSet;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
+import org.apache.flink.table.planner.plan.nodes.calcite.WatermarkAssigner;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.jspecify.annotations.Nullable;
+
+/** Says why a regular join that compares times is no interval join, and what would make it one. */
+final class TimeConditions {
+    private final Join join;
+    private final Lineage lineage;
+    private final ColumnNames names;
+    private final int leftWidth;
+    private final List<FieldFacts> fields = new ArrayList<>();
+    private final ImmutableBitSet times;
+
+    TimeConditions(Join join, Lineage lineage, ColumnNames names) {
+        this.join = join;
+        this.lineage = lineage;
+        this.names = names;
+        leftWidth = join.getLeft().getRowType().getFieldCount();
+        ImmutableBitSet.Builder timeFields = ImmutableBitSet.builder();
+        for (RelNode input : join.getInputs()) {
+            input.getRowType().getFieldList().stream()
+                    .filter(
+                            field ->
+                                    FlinkTypeFactory.toLogicalType(field.getType())
+                                            .is(LogicalTypeFamily.TIMESTAMP))
+                    .forEach(field -> timeFields.set(fields.size() + field.getIndex()));
+            fields.addAll(lineage.of(input).fields());
+        }
+        times = timeFields.build();
+    }
+
+    Grade explain(Grade grade) {
+        List<RexNode> conditions =
+                RelOptUtil.conjunctions(join.getCondition()).stream()
+                        .filter(this::comparesTimes)
+                        .toList();
+        String band = canBeIntervalJoin() ? band() : null;
+        Grade fixable = grade.withFixes(band == null ? List.of() : List.of(band));
+        return conditions.isEmpty()
+                ? fixable
+                : fixable.because("It is no interval join, because " + obstacle(conditions) + ".");
+    }
+
+    private boolean comparesTimes(RexNode condition) {
+        ImmutableBitSet read = RelOptUtil.InputFinder.bits(condition).intersect(times);
+        return read.intersects(ImmutableBitSet.range(leftWidth)) && read.length() > leftWidth;
+    }
+
+    private boolean canBeIntervalJoin() {
+        return join.getJoinType().projectsRight()
+                && join.getInputs().stream().allMatch(Plans::isInsertOnly);
+    }
+
+    private String obstacle(List<RexNode> conditions) {
+        if (!join.getJoinType().projectsRight()) {
+            return "Flink has none for EXISTS, IN and their negations";
+        }
+        if (!canBeIntervalJoin()) {
+            return "an input is updating";
+        }
+        List<FieldFacts> compared =
+                RelOptUtil.InputFinder.bits(conditions, null).intersect(times).asList().stream()
+                        .map(fields::get)
+                        .toList();
+        String plain =
+                compared.stream()
+                        .filter(field -> !field.isEventTime())
+                        .map(FieldFacts::name)
+                        .distinct()
+                        .collect(Collectors.joining(" and "));
+        if (!plain.isEmpty()) {
+            return "no watermark follows " + plain;
+        }
+        for (RexNode condition : conditions) {
+            if (!isPlainComparison(condition)) {
+                return Expressions.print(condition, field -> fields.get(field).name())
+                        + " is not a comparison of two times with a constant interval";
+            }
+        }
+        boolean isOneSided = conditions.size() == 1 && !conditions.get(0).isA(SqlKind.EQUALS);
+        return isOneSided
+                ? "the time between "
+                        + compared.get(0).name()
+                        + " and "
+                        + compared.get(compared.size() - 1).name()
+                        + " is limited on one side only"
+                : "its conditions do not limit the time on both sides, or a cast or an earlier join"
+                        + " has made the times plain timestamps";
+    }
+
+    private static boolean isPlainComparison(RexNode condition) {
+        return Expressions.isComparison(condition)
+                && !condition.isA(SqlKind.NOT_EQUALS)
+                && ((RexCall) condition)
+                        .getOperands().stream().allMatch(TimeConditions::isShiftedField);
+    }
+
+    private static boolean isShiftedField(RexNode operand) {
+        RexNode bare = Types.withoutCasts(operand);
+        Offset offset = Offset.of(bare);
+        return offset == null ? bare instanceof RexInputRef : isShiftedField(offset.operand());
+    }
+
+    /** A condition that makes an inner join of two tables with watermarks an interval join. */
+    private @Nullable String band() {
+        String left = eventTimeOf(join.getLeft());
+        String right = eventTimeOf(join.getRight());
+        return left == null || right == null
+                ? null
+                : "AND "
+                        + right
+                        + " BETWEEN "
+                        + left
+                        + " - INTERVAL '1' HOUR AND "
+                        + left
+                        + " + INTERVAL '1' HOUR";
+    }
+
+    private @Nullable String eventTimeOf(RelNode input) {
+        RelNode node = Plans.throughTransport(input);
+        if (node instanceof Calc) {
+            return eventTimeOf(node.getInput(0));
+        }
+        if (node instanceof WatermarkAssigner || node instanceof TableScan) {
+            for (FieldFacts field : lineage.of(node).fields()) {
+                TableColumn origin = field.origin();
+                if (field.isEventTime() && origin != null) {
+                    return names.of(origin);
+                }
+            }
+        }
+        return null;
+    }
+}

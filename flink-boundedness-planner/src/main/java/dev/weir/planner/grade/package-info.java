@@ -1,0 +1,5 @@
+/** Grades every stateful operator of a finished plan. */
+@NullMarked
+package dev.weir.planner.grade;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,22 @@
+package dev.weir.planner.nodes;
+
+import dev.weir.core.query.Query;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * All that a compiled plan must hold of a synopsis join.
+ *
+ * @param inputFields for each stream and cell of its rows, the field to read
+ * @param outputFields for each cell of a result, the field to write
+ */
+record SynopsisSpec(
+        Query query,
+        List<List<Field>> inputFields,
+        List<Integer> outputFields,
+        Duration flushInterval,
+        boolean dropsViolations) {
+
+    /** A field of an input row, and whether it is a floating point value that is compared. */
+    record Field(int position, boolean compared) {}
+}
