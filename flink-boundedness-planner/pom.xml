@@ -127,6 +127,46 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <executions>
+          <!-- As on a cluster, where the loader hides the planner from the jars in lib/. -->
+          <execution>
+            <id>planner-loader</id>
+            <goals>
+              <goal>integration-test</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>**/SwitchesITCase.java</include>
+              </includes>
+              <reportNameSuffix>planner-loader</reportNameSuffix>
+              <classesDirectory>${project.build.directory}/${project.build.finalName}-bundle.jar</classesDirectory>
+              <classpathDependencyExcludes>
+                <exclude>dev.weir:flink-synopsis-operators</exclude>
+                <exclude>org.apache.flink:flink-table-planner_2.12</exclude>
+                <exclude>org.scala-lang:*</exclude>
+              </classpathDependencyExcludes>
+              <additionalClasspathDependencies>
+                <additionalClasspathDependency>
+                  <groupId>org.apache.flink</groupId>
+                  <artifactId>flink-table-planner-loader</artifactId>
+                  <version>${flink.version}</version>
+                </additionalClasspathDependency>
+              </additionalClasspathDependencies>
+              <systemPropertyVariables>
+                <weir.planner-loader>true</weir.planner-loader>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
+          <execution>
+            <id>verify-planner-loader</id>
+            <goals>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 </project>

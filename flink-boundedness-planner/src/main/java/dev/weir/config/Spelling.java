@@ -18,19 +18,19 @@ public final class Spelling {
                 .orElse("");
     }
 
-    private static int distance(String first, String second) {
-        String a = first.toLowerCase(Locale.ROOT);
-        String b = second.toLowerCase(Locale.ROOT);
-        int[] edits = new int[b.length() + 1];
-        Arrays.setAll(edits, j -> j);
-        for (int i = 1; i <= a.length(); i++) {
-            int diagonal = edits[0]++;
-            for (int j = 1; j <= b.length(); j++) {
-                int replaced = diagonal + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
-                diagonal = edits[j];
-                edits[j] = Math.min(replaced, Math.min(edits[j], edits[j - 1]) + 1);
-            }
-        }
-        return edits[b.length()];
-    }
+/** Counts letters added, dropped, replaced or swapped with their neighbour. */
+private static int distance(String first, String second) {
+ String a = first.toLowerCase(Locale.ROOT);
+ String b = second.toLowerCase(Locale.ROOT);
+ int[][] edits = new int[a.length() + 1][b.length() + 1];
+ for (int i = 0; i <= a.length(); i++) {
+  for (int j = 0; j <= b.length(); j++) {
+   if (i == 0 || j == 0) { edits[i][j] = i + j; continue; }
+   int replaced = edits[i - 1][j - 1] + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
+   edits[i][j] = Math.min(replaced, Math.min(edits[i - 1][j], edits[i][j - 1]) + 1);
+   if (i > 1 && j > 1 && a.charAt(i - 1) == b.charAt(j - 2) && a.charAt(i - 2) == b.charAt(j - 1)) { edits[i][j] = Math.min(edits[i][j], edits[i - 2][j - 2] + 1); }
+  }
+ }
+ return edits[a.length()][b.length()];
+}
 }

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BlockFixes {
     private static final List<Integer> EXAMPLE_SIZES = List.of(1_000, 100, 10);
+private static final int MAX_COLUMNS_TO_SPARE = 6;
 
     private final Decider decider;
     private final ColumnNames names;
@@ -54,10 +55,14 @@ public final class BlockFixes {
         }
         Map<TableColumn, RelDataType> blamed = blamedColumns(decision);
         for (int size : EXAMPLE_SIZES) {
-            List<TableOption> options = new ArrayList<>();
-            blamed.forEach((column, type) -> options.addAll(declare(column, type, size)));
-            if (!options.isEmpty()
-                    && decider.assuming(options).decide(decision.block()).isConstant()) {
+            if (suffices(decision.block(), blamed, size)) {
+ // An equality carries a range to its other side, so not every column needs one.
+ for (TableColumn column : blamed.keySet().stream().limit(MAX_COLUMNS_TO_SPARE).toList()) {
+  Map<TableColumn, RelDataType> fewer = new LinkedHashMap<>(blamed);
+  fewer.remove(column);
+  if (suffices(decision.block(), fewer, size)) { blamed.remove(column); }
+ }
+ List<TableOption> options = declare(blamed, size);
                 fixes.add(
                         consent
                                 + options.stream()
@@ -73,7 +78,18 @@ public final class BlockFixes {
         return fixes;
     }
 
-    /** The table columns behind the blamed expressions. Nobody can list timestamps or floats. */
+    private boolean suffices(Block block, Map<TableColumn, RelDataType> columns, int size) {
+ List<TableOption> options = declare(columns, size);
+ return !options.isEmpty() && decider.assuming(options).search(block).isConstant();
+}
+
+private List<TableOption> declare(Map<TableColumn, RelDataType> columns, int size) {
+ List<TableOption> options = new ArrayList<>();
+ columns.forEach((column, type) -> options.addAll(declare(column, type, size)));
+ return options;
+}
+
+/** The table columns behind the blamed expressions. Nobody can list timestamps or floats. */
     private Map<TableColumn, RelDataType> blamedColumns(Decision decision) {
         Map<TableColumn, RelDataType> columns = new LinkedHashMap<>();
         var fields = RelOptUtil.InputFinder.bits(decision.blamed(), null);

@@ -1,5 +1,6 @@
 package dev.weir.planner.extract;
 
+import org.apache.calcite.sql.type.SqlTypeName;
 import dev.weir.core.query.Domain;
 import dev.weir.core.value.OrderedDouble;
 import dev.weir.core.value.Value;
@@ -26,7 +27,7 @@ record Constant(LogicalType type, Value value) {
     /** Null unless the expression is a literal of a supported type. */
     static @Nullable Constant of(RexNode expression) {
         if (!(Types.withoutCasts(expression) instanceof RexLiteral literal)
-                || !FieldCodec.supports(Types.of(literal))) {
+                || literal.getTypeName() == SqlTypeName.SARG || !FieldCodec.supports(Types.of(literal))) {
             return null;
         }
         return of(literal.getValueAs(Comparable.class), Types.of(literal));

@@ -1,5 +1,7 @@
 package dev.weir.planner.extract;
 
+import java.util.HashMap;
+import java.util.Map;
 import static java.math.BigInteger.ONE;
 
 import dev.weir.config.DeclaredDomain;
@@ -35,6 +37,7 @@ final class ExpressionFacts {
 
     private final List<FieldFacts> fields;
     private final Function<RexNode, Domain> filtered;
+private final Map<RexNode, FieldFacts> known = new HashMap<>();
 
     /** {@code filtered} gives what the filters say of an expression. */
     ExpressionFacts(List<FieldFacts> fields, Function<RexNode, Domain> filtered) {
@@ -43,7 +46,12 @@ final class ExpressionFacts {
     }
 
     FieldFacts of(RexNode expression) {
-        RexNode bare = Types.withoutCasts(expression);
+FieldFacts facts = known.get(expression);
+if (facts == null) { facts = derive(expression); known.put(expression, facts); }
+return facts;
+}
+
+private FieldFacts derive(RexNode expression) { RexNode bare = Types.withoutCasts(expression);
         FieldFacts facts =
                 bare instanceof RexInputRef field ? fields.get(field.getIndex()) : computed(bare);
         facts = facts.within(filtered.apply(bare)).within(Types.domainOf(Types.of(bare)));
@@ -107,7 +115,10 @@ final class ExpressionFacts {
                 ifDeclared.isBelow(limit)
                         ? new DeclaredDomain(Domain.ANY, ifDeclared)
                         : DeclaredDomain.NOTHING;
-        return new FieldFacts(name, null, domain, limit, declared, false);
+        // A time that is moved forward is still never behind the watermark.
+Offset offset = Offset.of(expression);
+boolean isEventTime = offset != null && offset.amount().signum() >= 0 && of(offset.operand()).isEventTime();
+return new FieldFacts(name, null, domain, limit, declared, isEventTime);
     }
 
     /** The operands of which the expression returns one, if it is of that kind. */

@@ -1,0 +1,134 @@
+package dev.weir;
+
+import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weir.report.Guarantee;
+import dev.weir.report.OperatorReport;
+import dev.weir.report.QueryReport;
+import dev.weir.report.StateGrade;
+import dev.weir.testing.Session;
+import dev.weir.testing.TestTable;
+import java.util.List;
+import org.apache.flink.table.functions.AggregateFunction;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvFileSource;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The grades of Flink's own operators, and the fixes that come with them. */
+class GradesTest {
+    private static final String EVENTS = "id BIGINT, kind STRING, flag BOOLEAN, n INT, plain TIMESTAMP(3), ts TIMESTAMP(3)";
+    private static final String TIMES = "pt AS PROCTIME(), WATERMARK FOR ts AS ts";
+
+    /** A user's aggregate function. */
+    public static final class Opaque extends AggregateFunction<Long, List<Long>> {
+        @Override
+        public List<Long> createAccumulator() {
+            return new ArrayList<>();
+        }
+
+        public void accumulate(List<Long> seen, Long value) {
+            seen.add(value);
+        }
+
+        @Override
+        public Long getValue(List<Long> seen) {
+            return (long) seen.size();
+        }
+    }
+
+    private static Session session() {
+        Session session =
+                new Session()
+                        .create(TestTable.of("orders", EVENTS).with(TIMES))
+                        .create(TestTable.of("payments", EVENTS).with(TIMES))
+                        .create(TestTable.of("refunds", EVENTS))
+                        .create(TestTable.of("rates", "id BIGINT, n INT, ts TIMESTAMP(3)").with("WATERMARK FOR ts AS ts, PRIMARY KEY (id) NOT ENFORCED"), "'changes' = 'upsert'")
+                        .create(TestTable.of("customers", "id BIGINT, n INT").with("PRIMARY KEY (id) NOT ENFORCED"), "'changes' = 'retract'")
+                        .create(TestTable.of("totals", "n INT, id BIGINT").with("PRIMARY KEY (n) NOT ENFORCED"), "'changes' = 'upsert'");
+        session.environment().createTemporarySystemFunction("opaque", Opaque.class);
+        return session;
+    }
+
+    @ParameterizedTest(name = "{0}: {3}")
+    @CsvFileSource(resources = "/grades.txt", delimiter = '|', quoteCharacter = '"')
+    void operatorGetsItsGrade(String operator, StateGrade state, Guarantee guarantee, String reason, String query) {
+        List<OperatorReport> operators = session().check(query).operators();
+        assertThat(operators.get(operators.size() - 1))
+                .returns(operator, OperatorReport::operator)
+                .returns(state, OperatorReport::state)
+                .returns(guarantee, OperatorReport::guarantee)
+                .satisfies(grade -> assertThat(grade.reason()).contains(reason));
+    }
+
+    @ParameterizedTest(name = "{0}: {3}")
+    @CsvFileSource(resources = "/grades.txt", delimiter = '|', quoteCharacter = '"')
+    void miniBatchChangesNoStateGrade(String operator, StateGrade state, Guarantee guarantee, String reason, String query) {
+        Session batching =
+                session().set("table.exec.mini-batch.enabled", "true").set("table.exec.mini-batch.allow-latency", "1 s").set("table.exec.mini-batch.size", "9");
+        assertThat(batching.check(query).state()).isEqualTo(session().check(query).state());
+    }
+
+    @Test
+    void statelessQueryIsGradedNone() {
+        QueryReport report = session().check("SELECT id FROM orders WHERE n > 0 UNION ALL SELECT id FROM payments");
+        assertThat(report.state()).isEqualTo(StateGrade.NONE);
+        assertThat(report.maxEntries()).isZero();
+    }
+
+    @Test
+    void createTableAsIsGradedAndCreatesNothing() {
+        Session session = session();
+        assertThat(session.check("CREATE TABLE copy WITH ('connector' = 'memory') AS SELECT DISTINCT flag FROM orders").state()).isEqualTo(StateGrade.CONSTANT);
+        assertThat(session.environment().listTables()).doesNotContain("copy");
+    }
+
+    /** In each query, the question mark is where a fix that is no SET statement belongs. */
+    @ParameterizedTest(name = "{2}")
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '"',
+            textBlock =
+                    """
+                    3 | "" | SELECT o.kind FROM orders o JOIN payments p ON o.n = p.n ?
+                    2 | "" | SELECT DISTINCT kind FROM refunds WHERE n > 0 ?
+                    2 | "" | SELECT kind, COUNT(DISTINCT n) FROM refunds WHERE n > 0 ? GROUP BY kind
+                    2 | "" | SELECT `order`.kind, SUM(r.n) FROM orders `order` JOIN refunds r ON `order`.id = r.id ? GROUP BY `order`.kind
+                    1 | "" | SELECT orders.plain FROM orders LEFT JOIN payments ON orders.id = payments.id ?
+                    1 | SET 'weir.mode' = 'report'; | SELECT DISTINCT o.flag FROM orders o, refunds r WHERE o.n < r.n
+                    1 | SET 'weir.mode' = 'report'; | SELECT o.kind FROM orders o JOIN refunds r ON o.n = r.n
+                    1 | SET 'weir.max-entries' = '3'; | SELECT o.flag FROM orders o JOIN refunds r ON o.flag = r.flag
+                    1 | SET 'table.exec.state.ttl' = '1 h'; | SELECT o.flag FROM orders o JOIN refunds r ON o.flag = r.flag
+                    1 | "" | SELECT * FROM orders MATCH_RECOGNIZE (PARTITION BY id ORDER BY ts MEASURES B.n AS n PATTERN (A+ B) ? DEFINE A AS n < 5, B AS n > 4)
+                    """)
+    void eachFixImprovesTheGrade(int count, String options, String query) {
+        QueryReport before = session().setAll(options).check(query.replace("?", ""));
+        assertThat(before.fixes()).hasSize(count);
+        for (String fix : before.fixes()) {
+            boolean isSet = fix.startsWith("SET ");
+            QueryReport after = session().setAll(options).setAll(isSet ? fix : "").check(query.replace("?", isSet ? "" : fix));
+            assertThat(after.state()).as(fix).isLessThan(before.state());
+        }
+    }
+
+    @ParameterizedTest(name = "{1}")
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '"',
+            textBlock =
+                    """
+                    "" | takes payments.plain for event time | SELECT o.n FROM orders o JOIN payments p ON o.id = p.id AND o.ts = p.plain
+                    SET 'table.optimizer.multi-join.enabled' = 'true'; | multi-join drops the table refunds | SELECT o.id FROM orders o JOIN payments p ON o.id = p.id JOIN refunds r ON p.n = r.n
+                    "" | drops the table refunds | SELECT DISTINCT o.id FROM orders o, refunds
+                    """)
+    void flagsFlinksWrongPlansAndAvoidsThemWhenRewriting(String options, String fault, String query) {
+        QueryReport stock = session().setAll(options).set("weir.mode", "report").check(query);
+        assertThat(stock.guarantee()).isEqualTo(Guarantee.LOSSY);
+        assertThat(stock.reason()).contains("known to be wrong", fault);
+        assertThat(session().setAll(options).set("weir.mode", "report").setAll(stock.fixes().get(0)).check(query).guarantee()).isEqualTo(Guarantee.EXACT);
+        QueryReport rewritten = session().setAll(options).check(query);
+        assertThat(rewritten.guarantee()).isEqualTo(Guarantee.EXACT);
+        assertThat(rewritten.reason()).contains(fault, "planned the query anew");
+    }
+}

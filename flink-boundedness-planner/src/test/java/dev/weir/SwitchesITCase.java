@@ -1,0 +1,121 @@
+package dev.weir;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.weir.testing.Cluster;
+import dev.weir.testing.Session;
+import dev.weir.testing.TestTable;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.ExplainDetail;
+import org.apache.flink.table.api.PlanReference;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.test.junit5.MiniClusterExtension;
+import org.apache.flink.types.Row;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The build runs this twice: with the plain planner, and with the planner loader. */
+class SwitchesITCase {
+    @RegisterExtension static final MiniClusterExtension CLUSTER = Cluster.extension();
+
+    private static final String BOUNDED = "SELECT DISTINCT s.a FROM s, t WHERE s.b < t.d AND s.a > 10 AND s.a < 20";
+    private static final String UNBOUNDED = "SELECT s.b FROM s, t WHERE s.a = t.d";
+
+    private final Session session =
+            new Session()
+                    .create(TestTable.of("s", "a INT, b INT", Row.of(11, 1), Row.of(11, 2), Row.of(12, 9), Row.of(30, 0)))
+                    .create(TestTable.of("t", "d INT", Row.of(5), Row.of(4)));
+
+    @Test
+    void runsOnThePlannerThatTheBuildAskedFor() {
+        boolean seesPlanner = getClass().getResource("/org/apache/flink/table/planner/delegation/PlannerBase.class") != null;
+        assertThat(seesPlanner).isEqualTo(!Boolean.getBoolean("weir.planner-loader"));
+    }
+
+    @Test
+    void optionAloneRewrites() throws Exception {
+        assertThat(session.explain(BOUNDED))
+                .contains("SynopsisJoin(select=[DISTINCT s.a], synopses=[s: min s.b per s.a; t: max t.d], partitionBy=[], verdict=[bounded], state=[constant], maxEntries=[19], guarantee=[exact])");
+        assertThat(session.run(BOUNDED).rows()).isEqualTo(Map.of("11", 1));
+    }
+
+    @Test
+    void enableRewritesUnlessAModeIsSet() {
+        unsetMode();
+        Weir.enable(session.environment());
+        assertThat(session.explain(BOUNDED)).contains("SynopsisJoin(");
+        Weir.enable(session.set("weir.mode", "report").environment());
+        assertThat(session.explain(BOUNDED)).doesNotContain("SynopsisJoin(");
+    }
+
+    @Test
+    void loadModuleRewrites() throws Exception {
+        unsetMode();
+        session.execute("LOAD MODULE weir");
+        assertThat(session.explain(BOUNDED)).contains("SynopsisJoin(");
+        assertThat(session.run(BOUNDED).rows()).isEqualTo(Map.of("11", 1));
+    }
+
+    @Test
+    void defaultModeShowsVerdictsAndLeavesTheJobAlone() {
+        unsetMode();
+        assertThat(session.explain(BOUNDED)).contains("verdict=[bounded], state=[grows]", "weir.mode = rewrite").doesNotContain("SynopsisJoin(");
+        assertThat(session.explain(UNBOUNDED)).contains("verdict=[unbounded]", "s.a = t.d joins on values that nothing bounds");
+        // One join under two parents has two grades, and must still be shared.
+        String shared = "SELECT DISTINCT a FROM (%s) UNION ALL SELECT a FROM (%1$s)".formatted("SELECT s.a FROM s, t WHERE s.b < t.d AND s.a IN (1, 2)");
+        String reported = executionPlanOf(shared);
+        session.set("weir.mode", "off");
+        assertThat(reported).contains("Reused").isEqualTo(executionPlanOf(shared));
+        assertThat(session.explain(BOUNDED)).doesNotContain("verdict");
+    }
+
+    @Test
+    void strictModeRefusesWhatGrows() {
+        session.set("weir.mode", "strict");
+        assertThat(session.explain(BOUNDED)).contains("SynopsisJoin(");
+        assertThatThrownBy(() -> session.run(UNBOUNDED))
+                .isInstanceOf(ValidationException.class)
+                .hasMessageContainingAll("strict", "grows", "s.b", "SET 'weir.tables.s.fields.b.max'");
+    }
+
+    @Test
+    void everyExplainDetailWorks() {
+        session.set("table.optimizer.non-deterministic-update.strategy", "TRY_RESOLVE")
+                .set("table.exec.mini-batch.enabled", "true")
+                .set("table.exec.mini-batch.allow-latency", "1 s")
+                .set("table.exec.mini-batch.size", "100");
+        for (ExplainDetail detail : ExplainDetail.values()) {
+            assertThat(session.explain(BOUNDED, detail)).contains("SynopsisJoin(");
+        }
+    }
+
+    @Test
+    void compiledPlanWritesToAnAppendOnlySink(@TempDir Path folder) throws Exception {
+        session.execute("CREATE TABLE results (a INT) WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = '" + folder.toUri() + "')");
+        String json = session.environment().compilePlanSql("INSERT INTO results " + BOUNDED).asJsonString();
+        session.set("weir.mode", "off").environment().loadPlan(PlanReference.fromJsonString(json)).execute().await();
+        try (var files = Files.list(folder)) {
+            assertThat(files).singleElement().satisfies(file -> assertThat(file).hasContent("11"));
+        }
+    }
+
+    @Test
+    void resultIsAnInsertOnlyDataStream() throws Exception {
+        var stream = session.environment().toDataStream(session.environment().sqlQuery(BOUNDED));
+        assertThat(stream.executeAndCollect(5)).containsExactly(Row.of(11));
+    }
+
+    private String executionPlanOf(String query) {
+        String plan = session.explain(query, ExplainDetail.JSON_EXECUTION_PLAN);
+        return plan.substring(plan.indexOf("== Optimized Execution Plan")).replaceAll("\\d+", "0");
+    }
+
+    private void unsetMode() {
+        session.environment().getConfig().getConfiguration().removeConfig(WeirOptions.MODE);
+    }
+}
