@@ -1,0 +1,5 @@
+/** {@code weir check}: grades queries, and neither runs nor changes anything. */
+@NullMarked
+package dev.weir.cli.check;
+
+import org.jspecify.annotations.NullMarked;

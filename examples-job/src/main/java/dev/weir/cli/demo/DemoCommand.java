@@ -1,0 +1,103 @@
+package dev.weir.cli.demo;
+
+import dev.weir.WeirOptions.Mode;
+import dev.weir.cli.script.CommandException;
+import dev.weir.cli.script.Diagnosis;
+import dev.weir.cli.script.Statement;
+import dev.weir.cli.session.EmbeddedHost;
+import dev.weir.cli.session.Session;
+import dev.weir.cli.session.SessionFlags;
+import dev.weir.cli.text.Paragraphs;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletionException;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.table.operations.QueryOperation;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Spec;
+
+/** {@code weir demo}. */
+@Command(
+        name = "demo",
+        description =
+                "Runs queries on real flights, on stock Flink and on Weir, and compares them.")
+@SuppressWarnings("NullAway.Init") // picocli sets the field.
+public final class DemoCommand implements Callable<Integer> {
+
+    private static final int TIMED_RUNS = 5;
+
+    private static final String METHOD =
+            """
+            Flights that left New York in January 2013 (nycflights13, CC0), on an embedded Flink
+            cluster. Both sides run at parallelism 1 with object reuse and mini-batch, and differ
+            only in weir.mode. State is the size of a checkpoint. Time runs from the first row to the
+            last checkpoint, and is the median of %d runs after one to warm up.
+            """
+                    .formatted(TIMED_RUNS);
+
+    @Spec private CommandSpec spec;
+
+    @Override
+    public Integer call() throws Exception {
+        PrintWriter out = spec.commandLine().getOut();
+        out.println(Paragraphs.wrap("", METHOD));
+        progress("Starting the cluster\n");
+        List<Comparison> comparisons = new ArrayList<>();
+        try (EmbeddedHost host = new EmbeddedHost();
+                Session session = Session.open(new SessionFlags(), host)) {
+            QueryMeter meter = new QueryMeter(session, host.startCluster());
+            session.forEach(
+                    FlightsData.script(),
+                    (statement, operation) -> {
+                        if (operation instanceof QueryOperation) {
+                            Comparison comparison = compare(session, meter, statement);
+                            comparisons.add(comparison);
+                            out.println(comparison.render());
+                        } else {
+                            session.environment().executeInternal(operation);
+                        }
+                    });
+        }
+        if (!comparisons.stream().allMatch(Comparison::answersAgree)) {
+            throw CommandException.failed("weir", "Stock Flink and Weir gave different answers.");
+        }
+        out.println("All " + comparisons.size() + " answers are the same as stock Flink's.");
+        return 0;
+    }
+
+    private Comparison compare(Session session, QueryMeter meter, Statement query) {
+        String name = session.environment().getConfig().get(PipelineOptions.NAME);
+        List<Measurement> stock = new ArrayList<>();
+        List<Measurement> weir = new ArrayList<>();
+        progress("Running " + name + " ");
+        try {
+            for (int round = 0; round <= TIMED_RUNS; round++) {
+                // Whoever goes second finds the JVM warmer, so the two take turns.
+                for (Mode mode :
+                        round % 2 == 0
+                                ? List.of(Mode.OFF, Mode.REWRITE)
+                                : List.of(Mode.REWRITE, Mode.OFF)) {
+                    Measurement run = meter.measure(query.sql(), mode);
+                    if (round > 0) {
+                        (mode == Mode.OFF ? stock : weir).add(run);
+                    }
+                    progress(".");
+                }
+            }
+        } catch (CompletionException e) {
+            throw new Diagnosis(session.secrets()).failedJob(query, e);
+        } finally {
+            progress("\n");
+        }
+        return new Comparison(name, query.sql(), meter.report(query.sql()), stock, weir);
+    }
+
+    private void progress(String text) {
+        PrintWriter err = spec.commandLine().getErr();
+        err.print(text);
+        err.flush();
+    }
+}

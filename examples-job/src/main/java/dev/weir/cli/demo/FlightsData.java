@@ -1,0 +1,52 @@
+package dev.weir.cli.demo;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.weir.cli.script.Script;
+import dev.weir.cli.script.Statement;
+import dev.weir.cli.text.Resources;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.formats.csv.CsvRowDataDeserializationSchema;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.types.logical.RowType;
+
+/** The bundled script and its rows. A file is parsed once, before any clock starts. */
+final class FlightsData {
+
+    private static final String FOLDER = "flights/";
+    private static final String SCRIPT = "flights.sql";
+
+    private final Map<String, List<RowData>> files = new HashMap<>();
+
+    static List<Statement> script() {
+        return Script.split(SCRIPT, Resources.text(FOLDER + SCRIPT));
+    }
+
+    List<RowData> rows(String path, RowType type) {
+        return files.computeIfAbsent(path, unused -> parse(Resources.text(FOLDER + path), type));
+    }
+
+    @SuppressWarnings("NullAway") // The CSV reader does not use the context that open() takes.
+    private static List<RowData> parse(String csv, RowType type) {
+        CsvRowDataDeserializationSchema reader =
+                new CsvRowDataDeserializationSchema.Builder(type, InternalTypeInfo.of(type))
+                        .setNullLiteral("")
+                        .build();
+        reader.open(null);
+        List<RowData> rows = new ArrayList<>();
+        try {
+            for (String line : csv.lines().toList()) {
+                rows.add(reader.deserialize(line.getBytes(UTF_8)));
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return rows;
+    }
+}

@@ -1,0 +1,5 @@
+/** Wording and layout that the commands share. */
+@NullMarked
+package dev.weir.cli.text;
+
+import org.jspecify.annotations.NullMarked;

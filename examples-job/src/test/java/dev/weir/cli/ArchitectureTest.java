@@ -1,0 +1,54 @@
+package dev.weir.cli;
+
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.equivalentTo;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackages;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import dev.weir.core.Verdict;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+
+    private static final JavaClasses CLASSES =
+            new ClassFileImporter()
+                    .withImportOption(new ImportOption.DoNotIncludeTests())
+                    .importPackages("dev.weir.cli");
+
+    @Test
+    void usesOnlyThePublicApiOfWeir() {
+        noClasses()
+                .should()
+                .dependOnClassesThat(
+                        resideInAPackage("dev.weir..")
+                                .and(
+                                        resideOutsideOfPackages(
+                                                "dev.weir",
+                                                "dev.weir.api",
+                                                "dev.weir.report",
+                                                "dev.weir.cli.."))
+                                .and(not(equivalentTo(Verdict.class))))
+                .check(CLASSES);
+    }
+
+    @Test
+    void packagesHaveNoCycles() {
+        slices().matching("dev.weir.cli.(*)").should().beFreeOfCycles().check(CLASSES);
+    }
+
+    @Test
+    void checkCannotReachACluster() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.weir.cli.check")
+                .should()
+                .dependOnClassesThat()
+                .haveSimpleName("EmbeddedHost")
+                .check(CLASSES);
+    }
+}

@@ -1,0 +1,72 @@
+package dev.weir.cli.check;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weir.cli.script.Statement;
+import dev.weir.core.Verdict;
+import dev.weir.report.Guarantee;
+import dev.weir.report.OperatorReport;
+import dev.weir.report.PlanNode;
+import dev.weir.report.QueryReport;
+import dev.weir.report.StateGrade;
+import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+
+class HtmlReportTest {
+
+    @Test
+    void drawsEachNodeInItsOwnPlaceWithTheColourOfItsGrade() {
+        String html = page("orders");
+
+        assertThat(matches(html, "<g class='[\\w-]+'"))
+                .containsExactly(
+                        "<g class='none'",
+                        "<g class='none'",
+                        "<g class='none'",
+                        "<g class='grows'");
+        assertThat(matches(html, "<rect x='\\d+' y='\\d+'")).hasSize(4).doesNotHaveDuplicates();
+        assertThat(matches(html, "<path ")).hasSize(4);
+        assertThat(html).contains("orders is kept", "<pre>AND orders</pre>", "Waived: orders");
+    }
+
+    @Test
+    void namesStayText() {
+        String html = page("<img src='x'>%s&");
+
+        assertThat(html).doesNotContain("<img").contains("&lt;img src=&#39;x&#39;&gt;%s&amp;");
+    }
+
+    @Test
+    void needsNoOtherFile() {
+        assertThat(page("orders")).doesNotContain("src=", "<link", "<script", "url(", "://");
+    }
+
+    /** A self-join, with the name wherever user text can reach the page. */
+    private static String page(String name) {
+        OperatorReport join =
+                new OperatorReport(
+                        "Join",
+                        Verdict.UNBOUNDED,
+                        StateGrade.GROWS,
+                        null,
+                        Guarantee.EXACT,
+                        name + " is kept",
+                        List.of("AND " + name));
+        QueryReport report =
+                new QueryReport(
+                        List.of(
+                                new PlanNode("TableSourceScan", name, List.of(), null),
+                                new PlanNode("Calc", null, List.of(0), null),
+                                new PlanNode("Calc", null, List.of(0), null),
+                                new PlanNode("Join", null, List.of(1, 2), join)));
+        CheckedQuery query =
+                CheckedQuery.judge(new Statement(name, 1, 1, "", name), report, null, false);
+        return HtmlReport.render(List.of(query, query)).split("</section>", -1)[0];
+    }
+
+    private static List<String> matches(String html, String regex) {
+        return Pattern.compile(regex).matcher(html).results().map(MatchResult::group).toList();
+    }
+}
