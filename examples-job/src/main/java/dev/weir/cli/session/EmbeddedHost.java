@@ -85,7 +85,7 @@ public final class EmbeddedHost implements Host, AutoCloseable {
 
     /** Waits, as a cluster deletes its temporary files last. */
     private void stopClusters() {
-        for (MiniCluster cluster : clusters) {
+        for (MiniCluster cluster : List.copyOf(clusters)) {
             cluster.closeAsync().join();
             clusters.remove(cluster);
         }
