@@ -102,6 +102,8 @@ class WrongInputTest {
         "-D, weir.max-entrys=1, weir.max-entrys",
         "-D, parallelism.default=many, parallelism.default",
         "-D, execution.runtime-mode=automatic, execution.runtime-mode",
+        "-D, table.local-time-zone=Mars, table.local-time-zone",
+        "-D, restart-strategy.type=often, restart-strategy.type",
         "--jar, absent.jar, absent.jar: No such file",
         "--jar, pom.xml, Not a readable jar"
     })
@@ -109,6 +111,15 @@ class WrongInputTest {
         Outcome outcome = weir("check", script(folder, "SELECT 1"), flag, value).exitedWith(2);
 
         assertThat(outcome.err()).startsWith("weir: ").contains(expected);
+    }
+
+    @Test
+    void onlyRunNeedsTheStateBackend() {
+        Path file = script(folder, "SET 'state.backend.type' = 'forst';", "SELECT 1");
+
+        weir("check", file).exitedWith(0);
+        assertThat(weir("run", file).exitedWith(2).err())
+                .startsWith(file + ":2: 'state.backend.type' must be");
     }
 
     @Test

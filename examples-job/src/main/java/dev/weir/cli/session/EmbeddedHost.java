@@ -1,22 +1,27 @@
 package dev.weir.cli.session;
 
+import java.io.IOException;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.flink.client.deployment.executors.LocalExecutor;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.configuration.StateBackendOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.core.execution.PipelineExecutor;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.runtime.state.StateBackendLoader;
 import org.apache.flink.table.catalog.CatalogManager;
 import org.apache.flink.table.catalog.CatalogStoreHolder;
 import org.apache.flink.table.factories.CatalogStoreFactory;
 import org.apache.flink.table.factories.TableFactoryUtil;
+import org.apache.flink.util.DynamicCodeLoadingException;
 import org.apache.flink.util.ShutdownHookUtil;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -54,6 +59,7 @@ public final class EmbeddedHost implements Host, AutoCloseable {
         return (pipeline, jobOptions, loader) -> {
             stopClusters();
             Configuration options = embedded(jobOptions);
+            requireStateBackend(options, loader);
             return LocalExecutor.createWithFactory(options, this::newCluster)
                     .execute(pipeline, options, loader);
         };
@@ -88,6 +94,19 @@ public final class EmbeddedHost implements Host, AutoCloseable {
         for (MiniCluster cluster : List.copyOf(clusters)) {
             cluster.closeAsync().join();
             clusters.remove(cluster);
+        }
+    }
+
+    /** The cluster would fail the job with nothing but the name of a missing class. */
+    private static void requireStateBackend(Configuration options, ClassLoader loader)
+            throws IOException {
+        try {
+            StateBackendLoader.loadStateBackendFromConfig(options, loader, LOG);
+        } catch (DynamicCodeLoadingException e) {
+            throw new IllegalConfigurationException(
+                    "'%s' must be hashmap, rocksdb or a backend from --jar, not '%s'.",
+                    StateBackendOptions.STATE_BACKEND.key(),
+                    options.get(StateBackendOptions.STATE_BACKEND));
         }
     }
 

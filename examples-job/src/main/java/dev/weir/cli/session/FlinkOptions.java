@@ -12,6 +12,7 @@ import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.api.config.ExecutionConfigOptions;
 import org.apache.flink.table.api.config.OptimizerConfigOptions;
@@ -39,8 +40,15 @@ final class FlinkOptions {
     private FlinkOptions() {}
 
     /** Throws an exception that names the first option with a wrong value. */
-    static void validate(Configuration options) {
+    static void validate(TableConfig config) {
+        Configuration options = config.getConfiguration();
         KNOWN.forEach(options::getOptional);
+        interpret(TableConfigOptions.LOCAL_TIME_ZONE, config::getLocalTimeZone);
+        interpret(
+                RestartStrategyOptions.RESTART_STRATEGY,
+                () ->
+                        options.getOptional(RestartStrategyOptions.RESTART_STRATEGY)
+                                .ifPresent(RestartStrategyOptions.RestartStrategyType::of));
         if (options.get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.AUTOMATIC) {
             throw new ValidationException(
                     "'%s' must be streaming or batch in SQL."
@@ -49,6 +57,17 @@ final class FlinkOptions {
         if (options.get(CoreOptions.DEFAULT_PARALLELISM) < 1) {
             throw new ValidationException(
                     "'%s' must be at least 1.".formatted(CoreOptions.DEFAULT_PARALLELISM.key()));
+        }
+    }
+
+    /**
+     * For a string option, whose value Flink interprets later and refuses without naming the key.
+     */
+    private static void interpret(ConfigOption<String> option, Runnable reading) {
+        try {
+            reading.run();
+        } catch (IllegalArgumentException | ValidationException e) {
+            throw new ValidationException("Wrong value for '%s'.".formatted(option.key()), e);
         }
     }
 

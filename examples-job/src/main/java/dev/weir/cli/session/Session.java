@@ -185,7 +185,9 @@ public final class Session implements AutoCloseable {
     }
 
     private StreamTableEnvironmentImpl newEnvironment() {
-        FlinkOptions.validate(config.getConfiguration());
+        // The root still holds the options of the last environment.
+        config.setRootConfiguration(new Configuration());
+        FlinkOptions.validate(config);
         // The command waits for a job itself, to tell a failed job from a wrong statement.
         config.getConfiguration().removeConfig(TableConfigOptions.TABLE_DML_SYNC);
         Configuration options = new Configuration(config.getConfiguration());
