@@ -15,6 +15,8 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.table.catalog.CatalogMaterializedTable;
 import org.apache.flink.table.operations.CompileAndExecutePlanOperation;
 import org.apache.flink.table.operations.ModifyOperation;
@@ -68,31 +70,36 @@ final class ScriptChecker {
         } else if (operation instanceof QueryOperation
                 || operation instanceof ModifyOperation
                 || operation instanceof StatementSetOperation) {
-            return grade(statement.sql());
+            return grade(statement, statement.sql());
         } else if (operation instanceof CompilePlanOperation compile) {
             compiledPlans.add(compile.getFilePath());
-            return grade(statement.compiledSql());
+            return grade(statement, statement.compiledSql());
         } else if (operation instanceof CompileAndExecutePlanOperation compile) {
             compiledPlans.add(compile.getFilePath());
-            return grade(statement.compiledSql());
+            return grade(statement, statement.compiledSql());
         } else if (operation instanceof ExecutePlanOperation execute) {
             return compiledPlans.contains(execute.getFilePath()) ? null : unknownPlan();
         } else if (operation instanceof CreateMaterializedTableOperation create) {
-            return grade(create.getCatalogMaterializedTable());
+            return grade(statement, create.getCatalogMaterializedTable());
         } else if (operation instanceof AlterMaterializedTableAsQueryOperation alter) {
-            return grade(alter.getCatalogMaterializedTable());
+            return grade(statement, alter.getCatalogMaterializedTable());
         }
         return null;
     }
 
     /** A full refresh is a batch job, which keeps no state between runs. */
-    private @Nullable QueryReport grade(CatalogMaterializedTable table) {
+    private @Nullable QueryReport grade(Statement statement, CatalogMaterializedTable table) {
         return table.getRefreshMode() == CatalogMaterializedTable.RefreshMode.FULL
                 ? null
-                : grade(table.getDefinitionQuery());
+                : grade(statement, table.getDefinitionQuery());
     }
 
-    private QueryReport grade(String sql) {
+    private @Nullable QueryReport grade(Statement statement, String sql) {
+        if (session.environment().getConfig().get(ExecutionOptions.RUNTIME_MODE)
+                == RuntimeExecutionMode.BATCH) {
+            err.println(statement.place() + ": note: Not graded, as it runs in batch mode.");
+            return null;
+        }
         return Weir.check(session.environment(), sql);
     }
 

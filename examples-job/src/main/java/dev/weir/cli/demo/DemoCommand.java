@@ -42,6 +42,8 @@ public final class DemoCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
+        // Each run would log the reason that the demo prints once.
+        System.setProperty("org.slf4j.simpleLogger.log.dev.weir", "error");
         PrintWriter out = spec.commandLine().getOut();
         out.println(Paragraphs.wrap("", METHOD));
         progress("Starting the cluster\n");

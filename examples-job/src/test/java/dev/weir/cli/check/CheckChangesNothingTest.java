@@ -63,7 +63,8 @@ public class CheckChangesNothingTest {
                         "ALTER TABLE s ADD z AS twice(a); ALTER TABLE t RENAME TO u; DROP VIEW v;",
                         "CREATE VIEW v AS SELECT z FROM s UNION ALL SELECT d FROM u;",
                         "SELECT * FROM v;",
-                        "REPLACE TABLE o WITH ('connector' = 'blackhole') AS SELECT a, b FROM s;",
+                        "REPLACE TABLE o COMMENT 'wider' WITH ('connector' = 'blackhole') AS SELECT"
+                                + " a, b FROM s;",
                         "INSERT INTO o SELECT * FROM u;",
                         "ALTER FUNCTION twice AS " + FUNCTION,
                         "DROP FUNCTION twice; CREATE DATABASE more; ALTER DATABASE shop SET ('k' ="
@@ -134,7 +135,10 @@ public class CheckChangesNothingTest {
                         "ALTER TABLE f DROP PARTITION (p = 1); ALTER TABLE f ADD PARTITION (p ="
                                 + " 5);");
 
-        assertThat(weir("check", file, "--format=json").exitedWith(0).queries()).hasSize(2);
+        Outcome outcome = weir("check", file, "--format=json").exitedWith(0);
+
+        assertThat(outcome.grades()).containsExactly("3 none");
+        assertThat(outcome.err()).startsWith(file + ":5: note: Not graded");
         assertThat(data.getParent().toFile().list()).containsExactly("p=1");
         assertThat(data.toFile().list()).containsExactly("rows.csv");
         assertThat(rows).hasContent("1");

@@ -171,7 +171,8 @@ class CheckCommandTest {
                                 + BOUNDED
                                 + ";",
                         "SELECT a FROM c;",
-                        "CREATE OR REPLACE TABLE c WITH ('connector' = 'blackhole') AS "
+                        "CREATE OR REPLACE TABLE c COMMENT 'sums' WITH ('connector' = 'blackhole')"
+                                + " AS "
                                 + GROWING
                                 + ";",
                         "COMPILE PLAN " + plan + " FOR " + growing,
