@@ -87,11 +87,15 @@ final class PlanGraph {
         svg.add("</svg>");
     }
 
+    /**
+     * An edge changes column in the gap below its start, so it does not cut across a row of boxes.
+     */
     private void drawEdge(Markup svg, int from, int to) {
-        int startY = top(from) + BOX_HEIGHT;
+        int gapTop = top(from) + BOX_HEIGHT;
+        int gapBottom = top(from) + ROW;
         svg.add(
-                "<path d='M%1$s %2$s C%1$s %3$s %4$s %3$s %4$s %5$s'/>",
-                middle(from), startY, (startY + top(to)) / 2, middle(to), top(to));
+                "<path d='M%1$s %2$s C%1$s %3$s %4$s %2$s %4$s %3$s V%5$s'/>",
+                middle(from), gapTop, gapBottom, middle(to), top(to));
     }
 
     private void drawBox(Markup svg, int node, StateGrade state, String name, String detail) {

@@ -22,6 +22,7 @@ import org.apache.flink.table.operations.CompileAndExecutePlanOperation;
 import org.apache.flink.table.operations.ModifyOperation;
 import org.apache.flink.table.operations.Operation;
 import org.apache.flink.table.operations.QueryOperation;
+import org.apache.flink.table.operations.ReplaceTableAsOperation;
 import org.apache.flink.table.operations.SinkModifyOperation;
 import org.apache.flink.table.operations.StatementSetOperation;
 import org.apache.flink.table.operations.command.ExecutePlanOperation;
@@ -67,6 +68,8 @@ final class ScriptChecker {
     private @Nullable QueryReport grade(Statement statement, Operation operation) {
         if (operation instanceof SinkModifyOperation sink && (sink.isDelete() || sink.isUpdate())) {
             return null;
+        } else if (operation instanceof ReplaceTableAsOperation replace) {
+            return grade(statement, replace.getChild().asSerializableString());
         } else if (operation instanceof QueryOperation
                 || operation instanceof ModifyOperation
                 || operation instanceof StatementSetOperation) {

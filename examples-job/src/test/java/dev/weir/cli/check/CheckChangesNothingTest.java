@@ -63,7 +63,7 @@ public class CheckChangesNothingTest {
                         "ALTER TABLE s ADD z AS twice(a); ALTER TABLE t RENAME TO u; DROP VIEW v;",
                         "CREATE VIEW v AS SELECT z FROM s UNION ALL SELECT d FROM u;",
                         "SELECT * FROM v;",
-                        "REPLACE TABLE o COMMENT 'wider' WITH ('connector' = 'blackhole') AS SELECT"
+                        "REPLACE TABLE o WITH ('connector' = 'blackhole') AS SELECT"
                                 + " a, b FROM s;",
                         "INSERT INTO o SELECT * FROM u;",
                         "ALTER FUNCTION twice AS " + FUNCTION,

@@ -171,7 +171,7 @@ class CheckCommandTest {
                                 + BOUNDED
                                 + ";",
                         "SELECT a FROM c;",
-                        "CREATE OR REPLACE TABLE c COMMENT 'sums' WITH ('connector' = 'blackhole')"
+                        "CREATE OR REPLACE TABLE c WITH ('connector' = 'blackhole')"
                                 + " AS "
                                 + GROWING
                                 + ";",
