@@ -1,8 +1,5 @@
 package dev.weir;
 
-import java.nio.file.Path;
-import java.nio.file.Files;
-import org.junit.jupiter.api.io.TempDir;
 import static org.apache.flink.table.api.Expressions.$;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,10 +11,13 @@ import dev.weir.report.StateGrade;
 import dev.weir.testing.Session;
 import dev.weir.testing.TestTable;
 import java.math.BigInteger;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.flink.table.api.Table;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -27,10 +27,20 @@ class BlocksTest {
 
     private final Session session =
             Session.onPaperTables()
-                    .create(TestTable.of("v", "i INT, s STRING, f DOUBLE, b BOOLEAN, t TINYINT, d DECIMAL(6, 2), dt DATE, ts TIMESTAMP(3), tags ARRAY<INT>"))
-                    .create(TestTable.of("w", "i INT, s STRING, f DOUBLE, b BOOLEAN, t TINYINT, d DECIMAL(6, 2), dt DATE, ts TIMESTAMP(3)"))
+                    .create(
+                            TestTable.of(
+                                    "v",
+                                    "i INT, s STRING, f DOUBLE, b BOOLEAN, t TINYINT, d DECIMAL(6,"
+                                            + " 2), dt DATE, ts TIMESTAMP(3), tags ARRAY<INT>"))
+                    .create(
+                            TestTable.of(
+                                    "w",
+                                    "i INT, s STRING, f DOUBLE, b BOOLEAN, t TINYINT, d DECIMAL(6,"
+                                            + " 2), dt DATE, ts TIMESTAMP(3)"))
                     .create(TestTable.of("cdc", "D BIGINT"), "'changes' = 'retract'")
-                    .create(TestTable.of("pushed", "A BIGINT, B BIGINT, C BIGINT"), "'consumes-filters' = 'true'")
+                    .create(
+                            TestTable.of("pushed", "A BIGINT, B BIGINT, C BIGINT"),
+                            "'consumes-filters' = 'true'")
                     .create(TestTable.of("appended", "A BIGINT"));
 
     @ParameterizedTest(name = "{1}")
@@ -61,7 +71,9 @@ class BlocksTest {
                     """)
     void rewritesWithItsBound(long bound, String query) {
         QueryReport report = session.check(query);
-        assertThat(report.operators()).extracting(OperatorReport::operator).containsExactly("SynopsisJoin");
+        assertThat(report.operators())
+                .extracting(OperatorReport::operator)
+                .containsExactly("SynopsisJoin");
         assertThat(report.verdict()).isEqualTo(Verdict.BOUNDED);
         assertThat(report.guarantee()).isEqualTo(Guarantee.EXACT);
         assertThat(report.maxEntries()).isEqualTo(BigInteger.valueOf(bound));
@@ -93,7 +105,10 @@ class BlocksTest {
                     """)
     void leavesToFlinkWithTheReason(Verdict verdict, String reason, String query) {
         QueryReport report = session.check(query);
-        assertThat(report.operators()).extracting(OperatorReport::operator).contains("Join").doesNotContain("SynopsisJoin");
+        assertThat(report.operators())
+                .extracting(OperatorReport::operator)
+                .contains("Join")
+                .doesNotContain("SynopsisJoin");
         assertThat(report.verdict()).isEqualTo(verdict);
         assertThat(report.reason()).contains(reason);
         assertThat(session.explain(query)).contains(reason).doesNotContain("SynopsisJoin(");
@@ -110,29 +125,45 @@ class BlocksTest {
                     """)
     void keepsSynopsesPerOpenKey(String query) {
         QueryReport report = session.check(query);
-        assertThat(report.operators()).extracting(OperatorReport::operator).contains("SynopsisJoin").doesNotContain("Join");
+        assertThat(report.operators())
+                .extracting(OperatorReport::operator)
+                .contains("SynopsisJoin")
+                .doesNotContain("Join");
         assertThat(report.state()).isEqualTo(StateGrade.PER_KEY);
         assertThat(report.maxEntries()).isNull();
     }
 
     @Test
     void leavesEveryJoinAloneUnderTheTtlOption() {
-        QueryReport report = session.set("table.exec.state.ttl", "2 d").check("SELECT DISTINCT S.A " + KEYED);
-        assertThat(report.operators()).extracting(OperatorReport::operator).containsExactly("Join", "GroupAggregate");
+        QueryReport report =
+                session.set("table.exec.state.ttl", "2 d").check("SELECT DISTINCT S.A " + KEYED);
+        assertThat(report.operators())
+                .extracting(OperatorReport::operator)
+                .containsExactly("Join", "GroupAggregate");
         assertThat(report.state()).isEqualTo(StateGrade.TIME);
         assertThat(report.guarantee()).isEqualTo(Guarantee.LOSSY);
     }
 
     @Test
     void rewritesTheBoundedPartOfALargerJoin() {
-        assertThat(session.check("SELECT x.A, U.G FROM (SELECT S.A " + KEYED + ") x JOIN U ON x.A = U.F").operators())
+        assertThat(
+                        session.check(
+                                        "SELECT x.A, U.G FROM (SELECT S.A "
+                                                + KEYED
+                                                + ") x JOIN U ON x.A = U.F")
+                                .operators())
                 .extracting(OperatorReport::operator)
                 .containsExactly("SynopsisJoin", "Join");
     }
 
     @Test
     void distinctOverAnExpressionOfTwoStreamsIsInsertOnly() {
-        assertThat(session.explain("INSERT INTO appended SELECT DISTINCT S.A + T.E " + KEYED + " AND T.E IN (1, 2)")).doesNotContain("GroupAggregate");
+        assertThat(
+                        session.explain(
+                                "INSERT INTO appended SELECT DISTINCT S.A + T.E "
+                                        + KEYED
+                                        + " AND T.E IN (1, 2)"))
+                .doesNotContain("GroupAggregate");
     }
 
     @Test
@@ -144,13 +175,20 @@ class BlocksTest {
                         EXECUTE STATEMENT SET BEGIN
                         INSERT INTO appended SELECT DISTINCT A FROM pairs WHERE A BETWEEN 1 AND 9;
                         INSERT INTO appended SELECT DISTINCT A FROM pairs WHERE A BETWEEN 1 AND 9 AND C > 0;
-                        END""");
-        assertThat(report.operators()).extracting(OperatorReport::operator).containsExactly("SynopsisJoin", "SynopsisJoin");
+                        END\
+                        """);
+        assertThat(report.operators())
+                .extracting(OperatorReport::operator)
+                .containsExactly("SynopsisJoin", "SynopsisJoin");
     }
 
     @Test
     void seesIntoATableThatTwoStatementsShare() {
-        Table pairs = session.environment().sqlQuery("SELECT * FROM S, T WHERE S.B < T.D AND S.A BETWEEN 1 AND 9 AND T.E IN (1, 2)");
+        Table pairs =
+                session.environment()
+                        .sqlQuery(
+                                "SELECT * FROM S, T WHERE S.B < T.D AND S.A BETWEEN 1 AND 9 AND T.E"
+                                        + " IN (1, 2)");
         String plan =
                 session.set("weir.mode", "strict")
                         .environment()
@@ -164,23 +202,42 @@ class BlocksTest {
     @Test
     void rewritesFlinksMultiJoin() {
         session.set("table.optimizer.multi-join.enabled", "true");
-        assertThat(session.check("SELECT S.A FROM S JOIN T ON A = D JOIN U ON D = F WHERE A BETWEEN 1 AND 9").maxEntries()).isEqualTo(27);
+        assertThat(
+                        session.check(
+                                        "SELECT S.A FROM S JOIN T ON A = D JOIN U ON D = F WHERE A"
+                                                + " BETWEEN 1 AND 9")
+                                .maxEntries())
+                .isEqualTo(27);
     }
 
     @Test
     void readsTheFilterOnAPartitionColumn(@TempDir Path folder) throws Exception {
         for (String region : new String[] {"eu", "us", "asia"}) {
-            Files.writeString(Files.createDirectory(folder.resolve("region=" + region)).resolve("rows.csv"), "1");
+            Files.writeString(
+                    Files.createDirectory(folder.resolve("region=" + region)).resolve("rows.csv"),
+                    "1");
         }
-        session.execute("CREATE TABLE parts (n INT, region STRING) PARTITIONED BY (region) WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = '" + folder.toUri() + "')");
-        assertThat(session.check("SELECT DISTINCT region FROM parts, w WHERE n < i AND region <> 'asia'").state()).isEqualTo(StateGrade.CONSTANT);
+        session.execute(
+                "CREATE TABLE parts (n INT, region STRING) PARTITIONED BY (region) WITH"
+                        + " ('connector' = 'filesystem', 'format' = 'csv', 'path' = '"
+                        + folder.toUri()
+                        + "')");
+        assertThat(
+                        session.check(
+                                        "SELECT DISTINCT region FROM parts, w WHERE n < i AND"
+                                                + " region <> 'asia'")
+                                .state())
+                .isEqualTo(StateGrade.CONSTANT);
     }
 
     @Test
     void givesUpOnTooManyAlternatives() {
         String choices =
-                IntStream.range(0, 24).mapToObj(i -> "(S.B + %d < T.D OR S.C < T.E + %1$d)".formatted(i + 1)).collect(Collectors.joining(" AND "));
-        QueryReport report = session.check("SELECT DISTINCT S.A FROM S, T WHERE S.A = 1 AND " + choices);
+                IntStream.range(0, 24)
+                        .mapToObj(i -> "(S.B + %d < T.D OR S.C < T.E + %1$d)".formatted(i + 1))
+                        .collect(Collectors.joining(" AND "));
+        QueryReport report =
+                session.check("SELECT DISTINCT S.A FROM S, T WHERE S.A = 1 AND " + choices);
         assertThat(report.verdict()).isEqualTo(Verdict.NOT_PROVEN);
         assertThat(report.reason()).contains("more than 64 alternatives");
     }

@@ -47,9 +47,12 @@ class DeclarationsITCase {
                     city | max-distinct = 2 | sales.city has the value 'Lima', which is one more than its declared max-distinct of 2
                     sold | min = 2020-01-01, max = 2020-12-31 | sales.sold has the value 2021-01-01
                     """)
-    void violationFailsOrIsDroppedAndCounted(String column, String declarations, String message) throws Exception {
+    void violationFailsOrIsDroppedAndCounted(String column, String declarations, String message)
+            throws Exception {
         for (String declaration : declarations.split(", ")) {
-            session.set("weir.tables.sales.fields." + column + "." + declaration.split(" = ")[0], declaration.split(" = ")[1]);
+            session.set(
+                    "weir.tables.sales.fields." + column + "." + declaration.split(" = ")[0],
+                    declaration.split(" = ")[1]);
         }
         String query = "SELECT " + column + " FROM sales, limits";
         QueryReport report = session.check(query);
@@ -65,8 +68,11 @@ class DeclarationsITCase {
 
     @Test
     void distinctValuesAreCountedOverAllSubtasks() {
-        session.set("parallelism.default", "4").set("weir.tables.sales.fields.city.max-distinct", "2");
-        assertThatThrownBy(() -> session.run("SELECT city, COUNT(*) FROM sales GROUP BY city")).rootCause().hasMessageContaining("max-distinct of 2");
+        session.set("parallelism.default", "4")
+                .set("weir.tables.sales.fields.city.max-distinct", "2");
+        assertThatThrownBy(() -> session.run("SELECT city, COUNT(*) FROM sales GROUP BY city"))
+                .rootCause()
+                .hasMessageContaining("max-distinct of 2");
     }
 
     @Test

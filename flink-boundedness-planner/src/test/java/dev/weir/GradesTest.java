@@ -1,6 +1,5 @@
 package dev.weir;
 
-import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.report.Guarantee;
@@ -9,6 +8,7 @@ import dev.weir.report.QueryReport;
 import dev.weir.report.StateGrade;
 import dev.weir.testing.Session;
 import dev.weir.testing.TestTable;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.table.functions.AggregateFunction;
 import org.junit.jupiter.api.Test;
@@ -18,7 +18,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The grades of Flink's own operators, and the fixes that come with them. */
 class GradesTest {
-    private static final String EVENTS = "id BIGINT, kind STRING, flag BOOLEAN, n INT, plain TIMESTAMP(3), ts TIMESTAMP(3)";
+    private static final String EVENTS =
+            "id BIGINT, kind STRING, flag BOOLEAN, n INT, plain TIMESTAMP(3), ts TIMESTAMP(3)";
     private static final String TIMES = "pt AS PROCTIME(), WATERMARK FOR ts AS ts";
 
     /** A user's aggregate function. */
@@ -44,16 +45,28 @@ class GradesTest {
                         .create(TestTable.of("orders", EVENTS).with(TIMES))
                         .create(TestTable.of("payments", EVENTS).with(TIMES))
                         .create(TestTable.of("refunds", EVENTS))
-                        .create(TestTable.of("rates", "id BIGINT, n INT, ts TIMESTAMP(3)").with("WATERMARK FOR ts AS ts, PRIMARY KEY (id) NOT ENFORCED"), "'changes' = 'upsert'")
-                        .create(TestTable.of("customers", "id BIGINT, n INT").with("PRIMARY KEY (id) NOT ENFORCED"), "'changes' = 'retract'")
-                        .create(TestTable.of("totals", "n INT, id BIGINT").with("PRIMARY KEY (n) NOT ENFORCED"), "'changes' = 'upsert'");
+                        .create(
+                                TestTable.of("rates", "id BIGINT, n INT, ts TIMESTAMP(3)")
+                                        .with(
+                                                "WATERMARK FOR ts AS ts, PRIMARY KEY (id) NOT"
+                                                        + " ENFORCED"),
+                                "'changes' = 'upsert'")
+                        .create(
+                                TestTable.of("customers", "id BIGINT, n INT")
+                                        .with("PRIMARY KEY (id) NOT ENFORCED"),
+                                "'changes' = 'retract'")
+                        .create(
+                                TestTable.of("totals", "n INT, id BIGINT")
+                                        .with("PRIMARY KEY (n) NOT ENFORCED"),
+                                "'changes' = 'upsert'");
         session.environment().createTemporarySystemFunction("opaque", Opaque.class);
         return session;
     }
 
     @ParameterizedTest(name = "{0}: {3}")
     @CsvFileSource(resources = "/grades.txt", delimiter = '|', quoteCharacter = '"')
-    void operatorGetsItsGrade(String operator, StateGrade state, Guarantee guarantee, String reason, String query) {
+    void operatorGetsItsGrade(
+            String operator, StateGrade state, Guarantee guarantee, String reason, String query) {
         List<OperatorReport> operators = session().check(query).operators();
         assertThat(operators.get(operators.size() - 1))
                 .returns(operator, OperatorReport::operator)
@@ -64,15 +77,23 @@ class GradesTest {
 
     @ParameterizedTest(name = "{0}: {3}")
     @CsvFileSource(resources = "/grades.txt", delimiter = '|', quoteCharacter = '"')
-    void miniBatchChangesNoStateGrade(String operator, StateGrade state, Guarantee guarantee, String reason, String query) {
+    void miniBatchChangesNoStateGrade(
+            String operator, StateGrade state, Guarantee guarantee, String reason, String query) {
         Session batching =
-                session().set("table.exec.mini-batch.enabled", "true").set("table.exec.mini-batch.allow-latency", "1 s").set("table.exec.mini-batch.size", "9");
+                session()
+                        .set("table.exec.mini-batch.enabled", "true")
+                        .set("table.exec.mini-batch.allow-latency", "1 s")
+                        .set("table.exec.mini-batch.size", "9");
         assertThat(batching.check(query).state()).isEqualTo(session().check(query).state());
     }
 
     @Test
     void statelessQueryIsGradedNone() {
-        QueryReport report = session().check("SELECT id FROM orders WHERE n > 0 UNION ALL SELECT id FROM payments");
+        QueryReport report =
+                session()
+                        .check(
+                                "SELECT id FROM orders WHERE n > 0 UNION ALL SELECT id FROM"
+                                        + " payments");
         assertThat(report.state()).isEqualTo(StateGrade.NONE);
         assertThat(report.maxEntries()).isZero();
     }
@@ -80,7 +101,18 @@ class GradesTest {
     @Test
     void createTableAsIsGradedAndCreatesNothing() {
         Session session = session();
-        assertThat(session.check("CREATE TABLE copy WITH ('connector' = 'memory') AS SELECT DISTINCT flag FROM orders").state()).isEqualTo(StateGrade.CONSTANT);
+        assertThat(
+                        session.check(
+                                        "CREATE TABLE copy WITH ('connector' = 'memory') AS SELECT"
+                                                + " DISTINCT flag FROM orders")
+                                .state())
+                .isEqualTo(StateGrade.CONSTANT);
+        assertThat(
+                        session.check(
+                                        "CREATE OR REPLACE TABLE copy WITH ('connector' = 'memory')"
+                                                + " AS SELECT DISTINCT id FROM orders")
+                                .state())
+                .isEqualTo(StateGrade.PER_KEY);
         assertThat(session.environment().listTables()).doesNotContain("copy");
     }
 
@@ -107,7 +139,11 @@ class GradesTest {
         assertThat(before.fixes()).hasSize(count);
         for (String fix : before.fixes()) {
             boolean isSet = fix.startsWith("SET ");
-            QueryReport after = session().setAll(options).setAll(isSet ? fix : "").check(query.replace("?", isSet ? "" : fix));
+            QueryReport after =
+                    session()
+                            .setAll(options)
+                            .setAll(isSet ? fix : "")
+                            .check(query.replace("?", isSet ? "" : fix));
             assertThat(after.state()).as(fix).isLessThan(before.state());
         }
     }
@@ -119,14 +155,23 @@ class GradesTest {
             textBlock =
                     """
                     "" | takes payments.plain for event time | SELECT o.n FROM orders o JOIN payments p ON o.id = p.id AND o.ts = p.plain
-                    SET 'table.optimizer.multi-join.enabled' = 'true'; | multi-join drops the table refunds | SELECT o.id FROM orders o JOIN payments p ON o.id = p.id JOIN refunds r ON p.n = r.n
+                    SET 'table.optimizer.multi-join.enabled' = 'true'; | multi-join drops the table refunds | SELECT o.n FROM orders o JOIN payments p ON o.n = p.n JOIN refunds r ON p.id = r.id
+                    SET 'table.optimizer.multi-join.enabled' = 'true'; | takes one join for another | SELECT o.id FROM orders o JOIN refunds r ON o.id = r.id UNION ALL SELECT o.id FROM orders o JOIN refunds r ON o.id = r.id AND o.id < 5
                     "" | drops the table refunds | SELECT DISTINCT o.id FROM orders o, refunds
                     """)
-    void flagsFlinksWrongPlansAndAvoidsThemWhenRewriting(String options, String fault, String query) {
+    void flagsFlinksWrongPlansAndAvoidsThemWhenRewriting(
+            String options, String fault, String query) {
         QueryReport stock = session().setAll(options).set("weir.mode", "report").check(query);
         assertThat(stock.guarantee()).isEqualTo(Guarantee.LOSSY);
         assertThat(stock.reason()).contains("known to be wrong", fault);
-        assertThat(session().setAll(options).set("weir.mode", "report").setAll(stock.fixes().get(0)).check(query).guarantee()).isEqualTo(Guarantee.EXACT);
+        assertThat(
+                        session()
+                                .setAll(options)
+                                .set("weir.mode", "report")
+                                .setAll(stock.fixes().get(0))
+                                .check(query)
+                                .guarantee())
+                .isEqualTo(Guarantee.EXACT);
         QueryReport rewritten = session().setAll(options).check(query);
         assertThat(rewritten.guarantee()).isEqualTo(Guarantee.EXACT);
         assertThat(rewritten.reason()).contains(fault, "planned the query anew");

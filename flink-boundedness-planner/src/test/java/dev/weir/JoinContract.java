@@ -54,11 +54,22 @@ abstract class JoinContract {
 
     Stream<Arguments> runs() {
         return cases().stream()
-                .flatMap(c -> Stream.of(1, 4).flatMap(p -> Stream.of("hashmap", "rocksdb").map(backend -> Arguments.of(c, p, backend))));
+                .flatMap(
+                        c ->
+                                Stream.of(1, 4)
+                                        .flatMap(
+                                                p ->
+                                                        Stream.of("hashmap", "rocksdb")
+                                                                .map(
+                                                                        backend ->
+                                                                                Arguments.of(
+                                                                                        c, p,
+                                                                                        backend))));
     }
 
     Stream<Arguments> failures() {
-        return cases().stream().map(c -> Arguments.of(c, cases().indexOf(c) % 2 == 0 ? "hashmap" : "rocksdb"));
+        return cases().stream()
+                .map(c -> Arguments.of(c, cases().indexOf(c) % 2 == 0 ? "hashmap" : "rocksdb"));
     }
 
     @ParameterizedTest(name = "{0} at parallelism {1} on {2}")
@@ -85,21 +96,31 @@ abstract class JoinContract {
     }
 
     private static Session session(Case example, int parallelism, String backend) {
-        return new Session().set("parallelism.default", Integer.toString(parallelism)).set("state.backend.type", backend).setAll(example.options());
+        return new Session()
+                .set("parallelism.default", Integer.toString(parallelism))
+                .set("state.backend.type", backend)
+                .setAll(example.options());
     }
 
     private void verify(Case example, Session session) throws Exception {
         QueryReport report = session.check(example.query());
-        assertThat(report.operators()).extracting(OperatorReport::operator).contains(operator()).doesNotContain("Join");
+        assertThat(report.operators())
+                .extracting(OperatorReport::operator)
+                .contains(operator())
+                .doesNotContain("Join");
         Answer answer = session.run(example.query());
         try (DuckDb oracle = new DuckDb(tables())) {
-            assertThat(answer.rows()).isNotEmpty().isEqualTo(oracle.answer(example.oracleQuery()).rows());
+            assertThat(answer.rows())
+                    .isNotEmpty()
+                    .isEqualTo(oracle.answer(example.oracleQuery()).rows());
         }
         if (report.operators().stream().allMatch(o -> o.operator().equals(operator()))) {
             assertThat(answer.isInsertOnly()).as("insert-only").isTrue();
         }
         if (report.maxEntries() != null) {
-            assertThat(BigInteger.valueOf(session.metric("entriesHeld"))).isPositive().isLessThanOrEqualTo(report.maxEntries());
+            assertThat(BigInteger.valueOf(session.metric("entriesHeld")))
+                    .isPositive()
+                    .isLessThanOrEqualTo(report.maxEntries());
         }
     }
 }

@@ -20,7 +20,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 class OptionsTest {
     private final Session session =
             new Session()
-                    .create(TestTable.of("orders", "id INT, kind STRING, price DOUBLE").with("twice AS id * 2"))
+                    .create(
+                            TestTable.of("orders", "id INT, kind STRING, price DOUBLE")
+                                    .with("twice AS id * 2"))
                     .execute("CREATE VIEW recent AS SELECT * FROM orders");
 
     @ParameterizedTest(name = "{0} = {1}")
@@ -50,12 +52,15 @@ class OptionsTest {
                     """)
     void wrongOptionIsNamed(String key, String value, String cause) {
         session.set(key, value);
-        assertThatThrownBy(() -> session.explain("SELECT id FROM orders")).isInstanceOf(ValidationException.class).hasMessageContainingAll(key, cause);
+        assertThatThrownBy(() -> session.explain("SELECT id FROM orders"))
+                .isInstanceOf(ValidationException.class)
+                .hasMessageContainingAll(key, cause);
     }
 
     @Test
     void contradictoryRangeIsRefused() {
-        session.set("weir.tables.orders.fields.id.min", "5").set("weir.tables.orders.fields.id.max", "4");
+        session.set("weir.tables.orders.fields.id.min", "5")
+                .set("weir.tables.orders.fields.id.max", "4");
         assertThatThrownBy(() -> session.check("SELECT 1")).hasMessageContaining("allows no value");
     }
 
@@ -66,12 +71,19 @@ class OptionsTest {
         session.set("weir.tables.archive.orders.fields.id.values", "1, 2");
         assertThat(session.check(query).state()).isEqualTo(StateGrade.CONSTANT);
         session.set("weir.tables.orders.fields.id.min", "0");
-        assertThatThrownBy(() -> session.check(query)).hasMessageContainingAll("ambiguous", "default_catalog.archive.orders");
+        assertThatThrownBy(() -> session.check(query))
+                .hasMessageContainingAll("ambiguous", "default_catalog.archive.orders");
     }
 
     @Test
     void valuesAreReadInAnyLetterCaseAndWithSpaces() {
-        assertThat(Settings.read(session.set("weir.mode", " Strict ").environment().getConfig()).mode()).isEqualTo(WeirOptions.Mode.STRICT);
+        assertThat(
+                        Settings.read(
+                                        session.set("weir.mode", " Strict ")
+                                                .environment()
+                                                .getConfig())
+                                .mode())
+                .isEqualTo(WeirOptions.Mode.STRICT);
     }
 
     @Test
@@ -79,13 +91,15 @@ class OptionsTest {
         for (String list : List.of("a,b c", "a; b c;", "[a, b c]", " 'a' , \"b c\" ")) {
             assertThat(ValueParser.items(list)).as(list).containsExactly("a", "b c");
         }
-        assertThat(ValueParser.items("'a,b', 'it''s', '', O'Hare")).containsExactly("a,b", "it's", "", "O'Hare");
+        assertThat(ValueParser.items("'a,b', 'it''s', '', O'Hare"))
+                .containsExactly("a,b", "it's", "", "O'Hare");
     }
 
     @Test
     void manualListsEveryOption() throws Exception {
         String manual = Files.readString(Path.of("../docs/options.md"));
-        Settings.OPTIONS.forEach(option -> assertThat(manual).contains("| `" + option.key() + "` |"));
+        Settings.OPTIONS.forEach(
+                option -> assertThat(manual).contains("| `" + option.key() + "` |"));
         for (TableOption.Kind kind : TableOption.Kind.values()) {
             assertThat(manual).contains("." + kind + "` |");
         }

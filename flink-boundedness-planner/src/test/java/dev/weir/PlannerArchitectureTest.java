@@ -14,14 +14,27 @@ import org.junit.jupiter.api.Test;
 
 class PlannerArchitectureTest {
     private static final JavaClasses CLASSES =
-            new ClassFileImporter().withImportOption(new ImportOption.DoNotIncludeTests()).importPackages("dev.weir");
+            new ClassFileImporter()
+                    .withImportOption(new ImportOption.DoNotIncludeTests())
+                    .importPackages("dev.weir");
 
     @Test
     void onlyThePlannerSideNamesWhatThePlannerLoaderHides() {
         DescribedPredicate<JavaClass> hidden =
-                JavaClass.Predicates.resideInAnyPackage("dev.weir.planner..", "org.apache.calcite..", "scala..", "org.apache.flink.table.planner..")
-                        .and(JavaClass.Predicates.resideOutsideOfPackage("org.apache.flink.table.planner.loader"));
-        noClasses().that().resideOutsideOfPackage("dev.weir.planner..").should().dependOnClassesThat(hidden).check(CLASSES);
+                JavaClass.Predicates.resideInAnyPackage(
+                                "dev.weir.planner..",
+                                "org.apache.calcite..",
+                                "scala..",
+                                "org.apache.flink.table.planner..")
+                        .and(
+                                JavaClass.Predicates.resideOutsideOfPackage(
+                                        "org.apache.flink.table.planner.loader"));
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.weir.planner..")
+                .should()
+                .dependOnClassesThat(hidden)
+                .check(CLASSES);
     }
 
     @Test
@@ -31,7 +44,14 @@ class PlannerArchitectureTest {
                 .resideInAPackage("dev.weir.planner..")
                 .should()
                 .onlyDependOnClassesThat()
-                .resideInAnyPackage("dev.weir..", "java..", "scala..", "org.apache.flink..", "org.apache.calcite..", "org.slf4j", "org.jspecify..")
+                .resideInAnyPackage(
+                        "dev.weir..",
+                        "java..",
+                        "scala..",
+                        "org.apache.flink..",
+                        "org.apache.calcite..",
+                        "org.slf4j",
+                        "org.jspecify..")
                 .check(CLASSES);
     }
 

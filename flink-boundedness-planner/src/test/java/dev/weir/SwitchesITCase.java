@@ -9,7 +9,6 @@ import dev.weir.testing.TestTable;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.ExplainDetail;
 import org.apache.flink.table.api.PlanReference;
 import org.apache.flink.table.api.ValidationException;
@@ -23,24 +22,39 @@ import org.junit.jupiter.api.io.TempDir;
 class SwitchesITCase {
     @RegisterExtension static final MiniClusterExtension CLUSTER = Cluster.extension();
 
-    private static final String BOUNDED = "SELECT DISTINCT s.a FROM s, t WHERE s.b < t.d AND s.a > 10 AND s.a < 20";
+    private static final String BOUNDED =
+            "SELECT DISTINCT s.a FROM s, t WHERE s.b < t.d AND s.a > 10 AND s.a < 20";
     private static final String UNBOUNDED = "SELECT s.b FROM s, t WHERE s.a = t.d";
 
     private final Session session =
             new Session()
-                    .create(TestTable.of("s", "a INT, b INT", Row.of(11, 1), Row.of(11, 2), Row.of(12, 9), Row.of(30, 0)))
+                    .create(
+                            TestTable.of(
+                                    "s",
+                                    "a INT, b INT",
+                                    Row.of(11, 1),
+                                    Row.of(11, 2),
+                                    Row.of(12, 9),
+                                    Row.of(30, 0)))
                     .create(TestTable.of("t", "d INT", Row.of(5), Row.of(4)));
 
     @Test
     void runsOnThePlannerThatTheBuildAskedFor() {
-        boolean seesPlanner = getClass().getResource("/org/apache/flink/table/planner/delegation/PlannerBase.class") != null;
+        boolean seesPlanner =
+                getClass()
+                                .getResource(
+                                        "/org/apache/flink/table/planner/delegation/PlannerBase.class")
+                        != null;
         assertThat(seesPlanner).isEqualTo(!Boolean.getBoolean("weir.planner-loader"));
     }
 
     @Test
     void optionAloneRewrites() throws Exception {
         assertThat(session.explain(BOUNDED))
-                .contains("SynopsisJoin(select=[DISTINCT s.a], synopses=[s: min s.b per s.a; t: max t.d], partitionBy=[], verdict=[bounded], state=[constant], maxEntries=[19], guarantee=[exact])");
+                .contains(
+                        "SynopsisJoin(select=[DISTINCT s.a], synopses=[s: min s.b per s.a; t: max"
+                                + " t.d], partitionBy=[], verdict=[bounded], state=[constant],"
+                                + " maxEntries=[19], guarantee=[exact])");
         assertThat(session.run(BOUNDED).rows()).isEqualTo(Map.of("11", 1));
     }
 
@@ -64,10 +78,15 @@ class SwitchesITCase {
     @Test
     void defaultModeShowsVerdictsAndLeavesTheJobAlone() {
         unsetMode();
-        assertThat(session.explain(BOUNDED)).contains("verdict=[bounded], state=[grows]", "weir.mode = rewrite").doesNotContain("SynopsisJoin(");
-        assertThat(session.explain(UNBOUNDED)).contains("verdict=[unbounded]", "s.a = t.d joins on values that nothing bounds");
+        assertThat(session.explain(BOUNDED))
+                .contains("verdict=[bounded], state=[grows]", "weir.mode = rewrite")
+                .doesNotContain("SynopsisJoin(");
+        assertThat(session.explain(UNBOUNDED))
+                .contains("verdict=[unbounded]", "s.a = t.d joins on values that nothing bounds");
         // One join under two parents has two grades, and must still be shared.
-        String shared = "SELECT DISTINCT a FROM (%s) UNION ALL SELECT a FROM (%1$s)".formatted("SELECT s.a FROM s, t WHERE s.b < t.d AND s.a IN (1, 2)");
+        String shared =
+                "SELECT DISTINCT a FROM (%s) UNION ALL SELECT a FROM (%1$s)"
+                        .formatted("SELECT s.a FROM s, t WHERE s.b < t.d AND s.a IN (1, 2)");
         String reported = executionPlanOf(shared);
         session.set("weir.mode", "off");
         assertThat(reported).contains("Reused").isEqualTo(executionPlanOf(shared));
@@ -80,7 +99,8 @@ class SwitchesITCase {
         assertThat(session.explain(BOUNDED)).contains("SynopsisJoin(");
         assertThatThrownBy(() -> session.run(UNBOUNDED))
                 .isInstanceOf(ValidationException.class)
-                .hasMessageContainingAll("strict", "grows", "s.b", "SET 'weir.tables.s.fields.b.max'");
+                .hasMessageContainingAll(
+                        "strict", "grows", "s.b", "SET 'weir.tables.s.fields.b.max'");
     }
 
     @Test
@@ -96,9 +116,20 @@ class SwitchesITCase {
 
     @Test
     void compiledPlanWritesToAnAppendOnlySink(@TempDir Path folder) throws Exception {
-        session.execute("CREATE TABLE results (a INT) WITH ('connector' = 'filesystem', 'format' = 'csv', 'path' = '" + folder.toUri() + "')");
-        String json = session.environment().compilePlanSql("INSERT INTO results " + BOUNDED).asJsonString();
-        session.set("weir.mode", "off").environment().loadPlan(PlanReference.fromJsonString(json)).execute().await();
+        session.execute(
+                "CREATE TABLE results (a INT) WITH ('connector' = 'filesystem', 'format' = 'csv',"
+                        + " 'path' = '"
+                        + folder.toUri()
+                        + "')");
+        String json =
+                session.environment()
+                        .compilePlanSql("INSERT INTO results " + BOUNDED)
+                        .asJsonString();
+        session.set("weir.mode", "off")
+                .environment()
+                .loadPlan(PlanReference.fromJsonString(json))
+                .execute()
+                .await();
         try (var files = Files.list(folder)) {
             assertThat(files).singleElement().satisfies(file -> assertThat(file).hasContent("11"));
         }

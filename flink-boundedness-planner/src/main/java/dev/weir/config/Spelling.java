@@ -1,6 +1,5 @@
 package dev.weir.config;
 
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
@@ -18,19 +17,27 @@ public final class Spelling {
                 .orElse("");
     }
 
-/** Counts letters added, dropped, replaced or swapped with their neighbour. */
-private static int distance(String first, String second) {
- String a = first.toLowerCase(Locale.ROOT);
- String b = second.toLowerCase(Locale.ROOT);
- int[][] edits = new int[a.length() + 1][b.length() + 1];
- for (int i = 0; i <= a.length(); i++) {
-  for (int j = 0; j <= b.length(); j++) {
-   if (i == 0 || j == 0) { edits[i][j] = i + j; continue; }
-   int replaced = edits[i - 1][j - 1] + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
-   edits[i][j] = Math.min(replaced, Math.min(edits[i - 1][j], edits[i][j - 1]) + 1);
-   if (i > 1 && j > 1 && a.charAt(i - 1) == b.charAt(j - 2) && a.charAt(i - 2) == b.charAt(j - 1)) { edits[i][j] = Math.min(edits[i][j], edits[i - 2][j - 2] + 1); }
-  }
- }
- return edits[a.length()][b.length()];
-}
+    /** Counts letters added, dropped, replaced or swapped with their neighbour. */
+    private static int distance(String first, String second) {
+        String a = first.toLowerCase(Locale.ROOT);
+        String b = second.toLowerCase(Locale.ROOT);
+        int[][] edits = new int[a.length() + 1][b.length() + 1];
+        for (int i = 0; i <= a.length(); i++) {
+            for (int j = 0; j <= b.length(); j++) {
+                if (i == 0 || j == 0) {
+                    edits[i][j] = i + j;
+                    continue;
+                }
+                int replaced = edits[i - 1][j - 1] + (a.charAt(i - 1) == b.charAt(j - 1) ? 0 : 1);
+                edits[i][j] = Math.min(replaced, Math.min(edits[i - 1][j], edits[i][j - 1]) + 1);
+                if (i > 1
+                        && j > 1
+                        && a.charAt(i - 1) == b.charAt(j - 2)
+                        && a.charAt(i - 2) == b.charAt(j - 1)) {
+                    edits[i][j] = Math.min(edits[i][j], edits[i - 2][j - 2] + 1);
+                }
+            }
+        }
+        return edits[a.length()][b.length()];
+    }
 }

@@ -11,10 +11,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Aggregate;
 import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.core.TableScan;
+import org.apache.calcite.rel.rules.MultiJoin;
 import org.apache.calcite.tools.RuleSets;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
@@ -44,7 +46,7 @@ final class PhysicalPlanner {
     private final StreamOptimizeContext context;
     private final List<KnownFault> faults = new ArrayList<>();
 
-    /** A physical plan, and the logical one before Flink's costly rules have run. */
+    /** A physical plan, and the logical one before the phase {@code logical}. */
     private record Attempt(RelNode logical, RelNode physical) {}
 
     PhysicalPlanner(
@@ -81,17 +83,21 @@ final class PhysicalPlanner {
             }
         }
         boolean merged = count(stock.physical(), StreamPhysicalMultiJoin.class) > 0;
+        // Flink's optimiser takes multi-joins with one row type to be the same join.
+        boolean confused =
+                different(stock.physical(), StreamPhysicalMultiJoin.class)
+                        < different(stock.logical(), MultiJoin.class);
         boolean pushed =
                 aggregatesBelowJoins(stock.physical()) > aggregatesBelowJoins(stock.logical());
         boolean readsLess =
                 count(stock.physical(), TableScan.class) < count(stock.logical(), TableScan.class);
         Optional<Attempt> plain =
-                (merged || pushed) && (settings.rewrites() || readsLess)
+                (merged || pushed) && (settings.rewrites() || readsLess || confused)
                         ? tryToRun(withoutPushing(), source, false)
                         : Optional.empty();
-        boolean losesTable =
+        boolean isWrong =
                 plain.isPresent()
-                        && noteLostTables(stock.physical(), plain.get().physical(), merged);
+                        && noteFault(stock.physical(), plain.get().physical(), merged, confused);
         if (!settings.rewrites()) {
             return stock.physical();
         }
@@ -100,24 +106,28 @@ final class PhysicalPlanner {
         boolean gains =
                 flinkJoins(alternative) == 0
                         || (!merged && flinkJoins(alternative) < flinkJoins(rewritten));
-        return losesTable || gains ? alternative : rewritten;
+        return isWrong || gains ? alternative : rewritten;
     }
 
-    private boolean noteLostTables(RelNode stock, RelNode plain, boolean merged) {
+    private boolean noteFault(RelNode stock, RelNode plain, boolean merged, boolean confused) {
         List<String> lost = new ArrayList<>(tablesScanned(plain));
         tablesScanned(stock).forEach(lost::remove);
-        if (!lost.isEmpty()) {
-            faults.add(
-                    new KnownFault(
-                            (merged ? "its multi-join" : "pushing the aggregate below the join")
-                                    + " drops the table "
-                                    + String.join(" and ", lost),
-                            settings.rewrites(),
-                            merged
-                                    ? "SET 'table.optimizer.multi-join.enabled' = 'false';"
-                                    : KnownFault.REWRITE_MODE));
+        if (lost.isEmpty() && !confused) {
+            return false;
         }
-        return !lost.isEmpty();
+        String effect =
+                lost.isEmpty()
+                        ? " takes one join for another"
+                        : " drops the table " + String.join(" and ", lost);
+        faults.add(
+                new KnownFault(
+                        (merged ? "its multi-join" : "pushing the aggregate below the join")
+                                + effect,
+                        settings.rewrites(),
+                        merged
+                                ? "SET 'table.optimizer.multi-join.enabled' = 'false';"
+                                : KnownFault.REWRITE_MODE));
+        return true;
     }
 
     private Attempt run(
@@ -127,7 +137,7 @@ final class PhysicalPlanner {
         boolean isEarly = true;
         for (String phase : phases.getProgramNames()) {
             boolean merges = phase.equals(FlinkStreamProgram.MULTI_JOIN());
-            isEarly &= !merges && !phase.equals(FlinkStreamProgram.LOGICAL());
+            isEarly &= !phase.equals(FlinkStreamProgram.LOGICAL());
             plan = merges && !mergesJoins ? plan : phases.get(phase).get().optimize(plan, context);
             logical = isEarly ? plan : logical;
             if (phase.equals(FlinkStreamProgram.PHYSICAL())) {
@@ -197,7 +207,9 @@ final class PhysicalPlanner {
     }
 
     private static long aggregatesBelowJoins(RelNode plan) {
-        if (plan instanceof Join || plan instanceof StreamPhysicalMultiJoin) {
+        if (plan instanceof Join
+                || plan instanceof MultiJoin
+                || plan instanceof StreamPhysicalMultiJoin) {
             return count(plan, Aggregate.class) + count(plan, StreamPhysicalGroupAggregate.class);
         }
         return plan.getInputs().stream().mapToLong(PhysicalPlanner::aggregatesBelowJoins).sum();
@@ -205,5 +217,13 @@ final class PhysicalPlanner {
 
     private static long count(RelNode plan, Class<?> kind) {
         return Plans.nodesOf(plan).filter(kind::isInstance).count();
+    }
+
+    private static long different(RelNode plan, Class<?> kind) {
+        return Plans.nodesOf(plan)
+                .filter(kind::isInstance)
+                .map(RelOptUtil::toString)
+                .distinct()
+                .count();
     }
 }

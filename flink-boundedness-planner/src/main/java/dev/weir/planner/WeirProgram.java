@@ -8,6 +8,7 @@ import dev.weir.planner.extract.Plans;
 import dev.weir.planner.grade.KnownFault;
 import dev.weir.planner.grade.PlanGrader;
 import dev.weir.report.Guarantee;
+import dev.weir.report.PlanNode;
 import dev.weir.report.QueryReport;
 import dev.weir.report.StateGrade;
 import java.util.Collection;
@@ -108,11 +109,19 @@ final class WeirProgram extends FlinkChainedProgram<StreamOptimizeContext> {
         }
         if (isWholeStatement && (grows || report.guarantee() == Guarantee.LOSSY)) {
             LOG.warn(
-                    "State is graded {}, and the result {}. {}",
+                    "The state of {} is graded {}, and its result {}. {}",
+                    subjectOf(report),
                     report.state(),
                     report.guarantee(),
                     report.reason());
         }
         return annotated;
+    }
+
+    private static String subjectOf(QueryReport report) {
+        PlanNode root = report.plan().get(report.plan().size() - 1);
+        return root.name().equals("Sink") && root.table() != null
+                ? "the insert into " + root.table()
+                : "a query";
     }
 }

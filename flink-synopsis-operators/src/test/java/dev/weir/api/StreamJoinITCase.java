@@ -1,6 +1,5 @@
 package dev.weir.api;
 
-import java.util.Map;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -9,6 +8,7 @@ import java.math.BigInteger;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.stream.Stream;
@@ -42,7 +42,8 @@ class StreamJoinITCase {
     void distinctJoinReturnsEachResultOnce(int parallelism) throws Exception {
         env.setParallelism(parallelism);
         Field<Integer> selected = desk;
-        JoinQuery query = join.where(desk.isBetween(1, 20), offered.isAtLeast(asked)).selectDistinct(desk);
+        JoinQuery query =
+                join.where(desk.isBetween(1, 20), offered.isAtLeast(asked)).selectDistinct(desk);
         assertThat(query.verdict()).isEqualTo(Verdict.BOUNDED);
         assertThat(query.maxEntries()).contains(BigInteger.valueOf(20 + 1 + 20));
 
@@ -53,7 +54,9 @@ class StreamJoinITCase {
                         .map(Quote::desk)
                         .distinct()
                         .toList();
-        assertThat(query.run("desks", row -> row.get(selected), Types.INT).executeAndCollect(99)).isNotEmpty().containsExactlyInAnyOrderElementsOf(expected);
+        assertThat(query.run("desks", row -> row.get(selected), Types.INT).executeAndCollect(99))
+                .isNotEmpty()
+                .containsExactlyInAnyOrderElementsOf(expected);
     }
 
     @Test
@@ -63,16 +66,35 @@ class StreamJoinITCase {
         Field<Instant> at = bids.instantField("at", Quote::at);
         Instant early = Instant.ofEpochSecond(-1, 1);
         JoinQuery query =
-                join.where(venue.isIn("v0", "v1"), venue.isEqualTo(asks.stringField("venue", Quote::venue)), day.isEqualTo(MONDAY).or(day.isNull()), at.isEqualTo(early))
+                join.where(
+                                venue.isIn("v0", "v1"),
+                                venue.isEqualTo(asks.stringField("venue", Quote::venue)),
+                                day.isEqualTo(MONDAY).or(day.isNull()),
+                                at.isEqualTo(early))
                         .select(venue, day, at);
 
         List<String> expected =
                 bidList.stream()
                         .filter(bid -> bid.at().equals(early) && !bid.venue().equals("v2"))
-                        .flatMap(bid -> askList.stream().filter(ask -> ask.venue().equals(bid.venue()) && Objects.requireNonNullElse(ask.day(), MONDAY).equals(MONDAY)))
+                        .flatMap(
+                                bid ->
+                                        askList.stream()
+                                                .filter(
+                                                        ask ->
+                                                                ask.venue().equals(bid.venue())
+                                                                        && Objects
+                                                                                .requireNonNullElse(
+                                                                                        ask.day(),
+                                                                                        MONDAY)
+                                                                                .equals(MONDAY)))
                         .map(ask -> ask.venue() + ask.day() + early)
                         .toList();
-        assertThat(query.run("pairs", row -> row.get(venue) + row.get(day) + row.get(at), Types.STRING).executeAndCollect(9_999))
+        assertThat(
+                        query.run(
+                                        "pairs",
+                                        row -> row.get(venue) + row.get(day) + row.get(at),
+                                        Types.STRING)
+                                .executeAndCollect(9_999))
                 .isNotEmpty()
                 .containsExactlyInAnyOrderElementsOf(expected);
     }
@@ -82,30 +104,50 @@ class StreamJoinITCase {
         JoinQuery query = join.where(desk.isBetween(1, 20), offered.isAtLeast(asked)).select(desk);
         assertThat(query.verdict()).isEqualTo(Verdict.UNBOUNDED);
         assertThat(query.maxEntries()).isEmpty();
-        assertThatThrownBy(() -> query.run("pairs", row -> 1, Types.INT)).hasMessageContainingAll("unbounded", "asks.price and bids.price", "Theorem 4.2");
+        assertThatThrownBy(() -> query.run("pairs", row -> 1, Types.INT))
+                .hasMessageContainingAll("unbounded", "asks.price and bids.price", "Theorem 4.2");
     }
 
     @Test
     void boundAboveTheLimitIsRefused() {
         JoinQuery query = join.maxEntries(10).where(desk.isBetween(1, 20)).select(desk);
-        assertThatThrownBy(() -> query.run("pairs", row -> 1, Types.INT)).hasMessageContaining("21 entries, which is above its limit of 10");
+        assertThatThrownBy(() -> query.run("pairs", row -> 1, Types.INT))
+                .hasMessageContaining("21 entries, which is above its limit of 10");
     }
 
     @Test
     void fieldOfAnotherJoinIsRefused() {
-        assertThatThrownBy(() -> new StreamJoin().where(desk.isNull())).hasMessage("bids.desk is a field of another join.");
+        assertThatThrownBy(() -> new StreamJoin().where(desk.isNull()))
+                .hasMessage("bids.desk is a field of another join.");
     }
 
     private DataStream<Quote> streamOf(List<Quote> quotes) {
         TypeInformation<Quote> type =
-                Types.POJO(Quote.class, Map.of("desk", Types.INT, "venue", Types.STRING, "price", Types.LONG, "day", Types.LOCAL_DATE, "at", Types.INSTANT));
+                Types.POJO(
+                        Quote.class,
+                        Map.of(
+                                "desk",
+                                Types.INT,
+                                "venue",
+                                Types.STRING,
+                                "price",
+                                Types.LONG,
+                                "day",
+                                Types.LOCAL_DATE,
+                                "at",
+                                Types.INSTANT));
         return env.fromData(quotes, type).rebalance().map(quote -> quote, type);
     }
 
     private static StreamExecutionEnvironment environment() {
         Configuration config = new Configuration();
         config.setString("pipeline.generic-types", "false");
-        for (String key : List.of("jobmanager.bind-host", "taskmanager.bind-host", "taskmanager.host", "rest.bind-address")) {
+        for (String key :
+                List.of(
+                        "jobmanager.bind-host",
+                        "taskmanager.bind-host",
+                        "taskmanager.host",
+                        "rest.bind-address")) {
             config.setString(key, "127.0.0.1");
         }
         return StreamExecutionEnvironment.createLocalEnvironment(2, config);
@@ -119,7 +161,9 @@ class StreamJoinITCase {
                                         random.nextInt(9) == 0 ? null : random.nextInt(30),
                                         "v" + random.nextInt(3),
                                         random.nextInt(100) + 70L * seed,
-                                        random.nextInt(9) == 0 ? null : MONDAY.plusDays(random.nextInt(3)),
+                                        random.nextInt(9) == 0
+                                                ? null
+                                                : MONDAY.plusDays(random.nextInt(3)),
                                         Instant.ofEpochSecond(-1, random.nextInt(3))))
                 .limit(60)
                 .toList();

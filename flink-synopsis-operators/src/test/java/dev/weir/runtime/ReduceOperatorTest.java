@@ -30,7 +30,8 @@ class ReduceOperatorTest {
             send(harness, 2);
             harness.prepareSnapshotPreBarrier(1);
             send(harness, 3, 3);
-            assertThat(harness.extractOutputValues()).containsExactly(Tuple.of(1, 3), Tuple.of(2, 1));
+            assertThat(harness.extractOutputValues())
+                    .containsExactly(Tuple.of(1, 3), Tuple.of(2, 1));
             harness.getOperator().finish();
             assertThat(harness.extractOutputValues()).endsWith(Tuple.of(3, 2));
         }
@@ -57,14 +58,18 @@ class ReduceOperatorTest {
         }
     }
 
-    private static void send(OneInputStreamOperatorTestHarness<Long, Tuple> harness, long... keys) throws Exception {
+    private static void send(OneInputStreamOperatorTestHarness<Long, Tuple> harness, long... keys)
+            throws Exception {
         for (long key : keys) {
             harness.processElement(key, 0);
         }
     }
 
-    private static OneInputStreamOperatorTestHarness<Long, Tuple> open(Selection selection, long intervalMillis) throws Exception {
-        Predicate where = Predicate.and(Predicate.equal(0, 1), new Predicate.In(1, Domain.between(0, LARGEST_KEY)));
+    private static OneInputStreamOperatorTestHarness<Long, Tuple> open(
+            Selection selection, long intervalMillis) throws Exception {
+        Predicate where =
+                Predicate.and(
+                        Predicate.equal(0, 1), new Predicate.In(1, Domain.between(0, LARGEST_KEY)));
         Query query =
                 new Query(
                         List.of(new Source("s", false), new Source("t", false)),
@@ -72,8 +77,12 @@ class ReduceOperatorTest {
                         NormalForm.alternatives(where).orElseThrow(),
                         selection,
                         List.of());
-        JoinSettings settings = new JoinSettings(Duration.ofMillis(intervalMillis), false, (column, value) -> "");
-        var harness = new OneInputStreamOperatorTestHarness<>(new ReduceOperator<Long>(query, 0, (key, row) -> row.set(0, key), settings));
+        JoinSettings settings =
+                new JoinSettings(Duration.ofMillis(intervalMillis), false, (column, value) -> "");
+        var harness =
+                new OneInputStreamOperatorTestHarness<>(
+                        new ReduceOperator<Long>(
+                                query, 0, (key, row) -> row.set(0, key), settings));
         harness.setup(TupleSerializer.INSTANCE);
         harness.open();
         return harness;

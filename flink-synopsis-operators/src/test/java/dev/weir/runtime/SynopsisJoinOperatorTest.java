@@ -47,7 +47,8 @@ class SynopsisJoinOperatorTest {
                 harness.processElement(1, new StreamRecord<>(Tuple.of(key, 1)));
             }
             assertThat(harness.extractOutputValues())
-                    .isEqualTo(LongStream.range(0, 2 * KEYS).mapToObj(i -> Tuple.of(i / 2)).toList());
+                    .isEqualTo(
+                            LongStream.range(0, 2 * KEYS).mapToObj(i -> Tuple.of(i / 2)).toList());
         }
     }
 
@@ -58,11 +59,16 @@ class SynopsisJoinOperatorTest {
             harness.processElement(0, new StreamRecord<>(Tuple.of(1, 1)));
             snapshot = harness.snapshot(1, 1);
         }
-        assertThatThrownBy(() -> open(99, false, snapshot)).hasStackTraceContaining("belongs to another query").hasStackTraceContaining("{0..9}");
+        assertThatThrownBy(() -> open(99, false, snapshot))
+                .hasStackTraceContaining("belongs to another query")
+                .hasStackTraceContaining("{0..9}");
     }
 
-    private static KeyedMultiInputStreamOperatorTestHarness<Tuple, Tuple> open(long largestKey, boolean onRocksDb, OperatorSubtaskState snapshot) throws Exception {
-        Predicate where = Predicate.and(Predicate.equal(0, 1), new Predicate.In(0, Domain.between(0, largestKey)));
+    private static KeyedMultiInputStreamOperatorTestHarness<Tuple, Tuple> open(
+            long largestKey, boolean onRocksDb, OperatorSubtaskState snapshot) throws Exception {
+        Predicate where =
+                Predicate.and(
+                        Predicate.equal(0, 1), new Predicate.In(0, Domain.between(0, largestKey)));
         Query query =
                 new Query(
                         List.of(new Source("s", false), new Source("t", false)),
@@ -73,10 +79,13 @@ class SynopsisJoinOperatorTest {
         JoinSettings settings = new JoinSettings(Duration.ZERO, false, (column, value) -> "");
         var harness =
                 new KeyedMultiInputStreamOperatorTestHarness<>(
-                        new SynopsisJoinOperator.Factory<Tuple>(query, Size.INFINITE, row -> row, settings), TupleTypeInfo.INSTANCE);
+                        new SynopsisJoinOperator.Factory<Tuple>(
+                                query, Size.INFINITE, row -> row, settings),
+                        TupleTypeInfo.INSTANCE);
         harness.setKeySelector(0, new PartitionKey(new int[] {0}));
         harness.setKeySelector(1, new PartitionKey(new int[] {0}));
-        StateBackend backend = onRocksDb ? new EmbeddedRocksDBStateBackend() : new HashMapStateBackend();
+        StateBackend backend =
+                onRocksDb ? new EmbeddedRocksDBStateBackend() : new HashMapStateBackend();
         harness.setStateBackend(backend);
         harness.setup(TupleSerializer.INSTANCE);
         harness.initializeState(snapshot);

@@ -68,8 +68,6 @@ final class ScriptChecker {
     private @Nullable QueryReport grade(Statement statement, Operation operation) {
         if (operation instanceof SinkModifyOperation sink && (sink.isDelete() || sink.isUpdate())) {
             return null;
-        } else if (operation instanceof ReplaceTableAsOperation replace) {
-            return grade(statement, replace.getChild().asSerializableString());
         } else if (operation instanceof QueryOperation
                 || operation instanceof ModifyOperation
                 || operation instanceof StatementSetOperation) {

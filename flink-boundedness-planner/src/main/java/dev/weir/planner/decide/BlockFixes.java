@@ -24,8 +24,11 @@ import org.jspecify.annotations.Nullable;
  * Its figures and values are examples, for the user to replace.
  */
 public final class BlockFixes {
+    /** Ends a fix whose figures only the user can know. */
+    public static final String EXAMPLE = " /* example values: put in your own */";
+
     private static final List<Integer> EXAMPLE_SIZES = List.of(1_000, 100, 10);
-private static final int MAX_COLUMNS_TO_SPARE = 6;
+    private static final int MAX_COLUMNS_TO_SPARE = 6;
 
     private final Decider decider;
     private final ColumnNames names;
@@ -56,21 +59,25 @@ private static final int MAX_COLUMNS_TO_SPARE = 6;
         Map<TableColumn, RelDataType> blamed = blamedColumns(decision);
         for (int size : EXAMPLE_SIZES) {
             if (suffices(decision.block(), blamed, size)) {
- // An equality carries a range to its other side, so not every column needs one.
- for (TableColumn column : blamed.keySet().stream().limit(MAX_COLUMNS_TO_SPARE).toList()) {
-  Map<TableColumn, RelDataType> fewer = new LinkedHashMap<>(blamed);
-  fewer.remove(column);
-  if (suffices(decision.block(), fewer, size)) { blamed.remove(column); }
- }
- List<TableOption> options = declare(blamed, size);
+                // An equality carries a range to its other side, so not every column needs one.
+                for (TableColumn column :
+                        blamed.keySet().stream().limit(MAX_COLUMNS_TO_SPARE).toList()) {
+                    Map<TableColumn, RelDataType> fewer = new LinkedHashMap<>(blamed);
+                    fewer.remove(column);
+                    if (suffices(decision.block(), fewer, size)) {
+                        blamed.remove(column);
+                    }
+                }
+                List<TableOption> options = declare(blamed, size);
                 fixes.add(
                         consent
                                 + options.stream()
                                         .map(TableOption::toSql)
-                                        .collect(Collectors.joining("\n")));
+                                        .collect(Collectors.joining("\n"))
+                                + EXAMPLE);
                 String filter = consent.isEmpty() ? filterOn(blamed, size) : null;
                 if (filter != null) {
-                    fixes.add(filter);
+                    fixes.add(filter + EXAMPLE);
                 }
                 break;
             }
@@ -79,17 +86,17 @@ private static final int MAX_COLUMNS_TO_SPARE = 6;
     }
 
     private boolean suffices(Block block, Map<TableColumn, RelDataType> columns, int size) {
- List<TableOption> options = declare(columns, size);
- return !options.isEmpty() && decider.assuming(options).search(block).isConstant();
-}
+        List<TableOption> options = declare(columns, size);
+        return !options.isEmpty() && decider.assuming(options).search(block).isConstant();
+    }
 
-private List<TableOption> declare(Map<TableColumn, RelDataType> columns, int size) {
- List<TableOption> options = new ArrayList<>();
- columns.forEach((column, type) -> options.addAll(declare(column, type, size)));
- return options;
-}
+    private List<TableOption> declare(Map<TableColumn, RelDataType> columns, int size) {
+        List<TableOption> options = new ArrayList<>();
+        columns.forEach((column, type) -> options.addAll(declare(column, type, size)));
+        return options;
+    }
 
-/** The table columns behind the blamed expressions. Nobody can list timestamps or floats. */
+    /** The table columns behind the blamed expressions. Nobody can list timestamps or floats. */
     private Map<TableColumn, RelDataType> blamedColumns(Decision decision) {
         Map<TableColumn, RelDataType> columns = new LinkedHashMap<>();
         var fields = RelOptUtil.InputFinder.bits(decision.blamed(), null);

@@ -16,6 +16,7 @@ import org.apache.calcite.sql.SqlSelect;
 import org.apache.calcite.sql.SqlTableRef;
 import org.apache.calcite.sql.parser.SqlAbstractParserImpl;
 import org.apache.calcite.sql.parser.SqlParser;
+import org.apache.flink.sql.parser.ddl.SqlReplaceTableAs;
 import org.apache.flink.sql.parser.impl.FlinkSqlParserImpl;
 import org.apache.flink.table.utils.EncodingUtils;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +48,10 @@ public final class ColumnNames {
             noteTable(join.getLeft());
             noteTable(join.getRight());
         }
-        if (node instanceof SqlCall call) {
+        if (node instanceof SqlReplaceTableAs replace) {
+            // Its list of operands fails where an optional clause is missing.
+            visit(replace.getAsQuery());
+        } else if (node instanceof SqlCall call) {
             call.getOperandList().forEach(this::visit);
         } else if (node instanceof SqlNodeList list) {
             list.forEach(this::visit);

@@ -74,10 +74,12 @@ public final class Decider {
     public Decision decide(Block block) {
         String obstacle = obstacleIn(block);
         return obstacle != null ? Decision.notProven(block, obstacle) : search(block);
-}
+    }
 
-/** Decides a block that is known to be insert-only and deterministic. */
-Decision search(Block block) { return new SynopsisSearch(block, lineage, settings.maxEntries()).decide(); }
+    /** Decides a block that is known to be insert-only and deterministic. */
+    Decision search(Block block) {
+        return new SynopsisSearch(block, lineage, settings.maxEntries()).decide();
+    }
 
     private @Nullable String obstacleIn(Block block) {
         StreamPhysicalGroupAggregateBase aggregate = block.aggregate();

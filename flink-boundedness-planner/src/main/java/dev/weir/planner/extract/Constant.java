@@ -1,6 +1,5 @@
 package dev.weir.planner.extract;
 
-import org.apache.calcite.sql.type.SqlTypeName;
 import dev.weir.core.query.Domain;
 import dev.weir.core.value.OrderedDouble;
 import dev.weir.core.value.Value;
@@ -13,6 +12,7 @@ import java.util.stream.DoubleStream;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.type.SqlTypeName;
 import org.apache.flink.table.planner.plan.utils.RexLiteralUtil;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
@@ -27,7 +27,8 @@ record Constant(LogicalType type, Value value) {
     /** Null unless the expression is a literal of a supported type. */
     static @Nullable Constant of(RexNode expression) {
         if (!(Types.withoutCasts(expression) instanceof RexLiteral literal)
-                || literal.getTypeName() == SqlTypeName.SARG || !FieldCodec.supports(Types.of(literal))) {
+                || literal.getTypeName() == SqlTypeName.SARG
+                || !FieldCodec.supports(Types.of(literal))) {
             return null;
         }
         return of(literal.getValueAs(Comparable.class), Types.of(literal));

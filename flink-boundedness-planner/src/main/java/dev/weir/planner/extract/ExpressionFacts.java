@@ -1,7 +1,5 @@
 package dev.weir.planner.extract;
 
-import java.util.HashMap;
-import java.util.Map;
 import static java.math.BigInteger.ONE;
 
 import dev.weir.config.DeclaredDomain;
@@ -12,7 +10,9 @@ import dev.weir.runtime.table.FieldCodec;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.apache.calcite.avatica.util.TimeUnitRange;
@@ -37,7 +37,7 @@ final class ExpressionFacts {
 
     private final List<FieldFacts> fields;
     private final Function<RexNode, Domain> filtered;
-private final Map<RexNode, FieldFacts> known = new HashMap<>();
+    private final Map<RexNode, FieldFacts> known = new HashMap<>();
 
     /** {@code filtered} gives what the filters say of an expression. */
     ExpressionFacts(List<FieldFacts> fields, Function<RexNode, Domain> filtered) {
@@ -46,12 +46,16 @@ private final Map<RexNode, FieldFacts> known = new HashMap<>();
     }
 
     FieldFacts of(RexNode expression) {
-FieldFacts facts = known.get(expression);
-if (facts == null) { facts = derive(expression); known.put(expression, facts); }
-return facts;
-}
+        FieldFacts facts = known.get(expression);
+        if (facts == null) {
+            facts = derive(expression);
+            known.put(expression, facts);
+        }
+        return facts;
+    }
 
-private FieldFacts derive(RexNode expression) { RexNode bare = Types.withoutCasts(expression);
+    private FieldFacts derive(RexNode expression) {
+        RexNode bare = Types.withoutCasts(expression);
         FieldFacts facts =
                 bare instanceof RexInputRef field ? fields.get(field.getIndex()) : computed(bare);
         facts = facts.within(filtered.apply(bare)).within(Types.domainOf(Types.of(bare)));
@@ -116,9 +120,12 @@ private FieldFacts derive(RexNode expression) { RexNode bare = Types.withoutCast
                         ? new DeclaredDomain(Domain.ANY, ifDeclared)
                         : DeclaredDomain.NOTHING;
         // A time that is moved forward is still never behind the watermark.
-Offset offset = Offset.of(expression);
-boolean isEventTime = offset != null && offset.amount().signum() >= 0 && of(offset.operand()).isEventTime();
-return new FieldFacts(name, null, domain, limit, declared, isEventTime);
+        Offset offset = Offset.of(expression);
+        boolean isEventTime =
+                offset != null
+                        && offset.amount().signum() >= 0
+                        && of(offset.operand()).isEventTime();
+        return new FieldFacts(name, null, domain, limit, declared, isEventTime);
     }
 
     /** The operands of which the expression returns one, if it is of that kind. */

@@ -31,6 +31,6 @@ public record RowFacts(
     }
 
     public String name() {
-        return tables.isEmpty() ? "VALUES" : String.join("+", tables);
+        return tables.isEmpty() ? "VALUES" : String.join(" and ", tables);
     }
 }

@@ -1,6 +1,7 @@
 package dev.weir.planner.grade;
 
 import dev.weir.core.query.Size;
+import dev.weir.planner.decide.BlockFixes;
 import dev.weir.planner.extract.Expressions;
 import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.Plans;
@@ -224,6 +225,6 @@ final class RowGrades {
                                                 ? "."
                                                 : " for each " + keys.names() + "."));
         return grade.droppingLateRowsIf(usesEventTime)
-                .withFixes(List.of("WITHIN INTERVAL '1' HOUR"));
+                .withFixes(List.of("WITHIN INTERVAL '1' HOUR" + BlockFixes.EXAMPLE));
     }
 }

@@ -1,6 +1,7 @@
 package dev.weir.planner.grade;
 
 import dev.weir.config.Declarations.TableColumn;
+import dev.weir.planner.decide.BlockFixes;
 import dev.weir.planner.decide.ColumnNames;
 import dev.weir.planner.extract.Expressions;
 import dev.weir.planner.extract.FieldFacts;
@@ -137,7 +138,8 @@ final class TimeConditions {
                         + left
                         + " - INTERVAL '1' HOUR AND "
                         + left
-                        + " + INTERVAL '1' HOUR";
+                        + " + INTERVAL '1' HOUR"
+                        + BlockFixes.EXAMPLE;
     }
 
     private @Nullable String eventTimeOf(RelNode input) {

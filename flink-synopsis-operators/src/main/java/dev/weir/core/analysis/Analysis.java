@@ -87,7 +87,17 @@ public record Analysis(Query query, List<Violation> violations, @Nullable Layout
 
     /** The first few violations, in the user's names. */
     public String describeViolations() {
+        List<Integer> selected =
+                violations.stream()
+                        .filter(v -> v.condition() == Condition.SELECTED)
+                        .flatMap(v -> v.columns().stream())
+                        .toList();
         return violations.stream()
+                .map(
+                        v ->
+                                v.condition() == Condition.SELECTED
+                                        ? new Violation(v.condition(), selected, v.proven())
+                                        : v)
                 .map(violation -> violation.describe(query))
                 .distinct()
                 .limit(4)

@@ -14,7 +14,7 @@ public record Violation(Condition condition, List<Integer> columns, boolean prov
 
     /** The conditions of Theorems 4.2 and 5.2 of Arasu et al., and the limit of the analysis. */
     public enum Condition {
-        /** C1. One column. */
+        /** C1. The selected columns. */
         SELECTED,
         /** C2. The two sides. */
         EQUALITY,
@@ -38,8 +38,8 @@ public record Violation(Condition condition, List<Integer> columns, boolean prov
         return switch (condition) {
             case SELECTED ->
                     "The result needs "
-                            + names.get(0)
-                            + ", and nothing bounds its values (condition C1).";
+                            + String.join(", ", names)
+                            + ", whose values nothing bounds (condition C1).";
             case EQUALITY ->
                     String.join(" = ", names)
                             + " joins on values that nothing bounds (condition C2).";

@@ -6,7 +6,6 @@ import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
 import java.math.BigInteger;
 import java.util.HexFormat;
-import java.util.List;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.junit.jupiter.api.Test;
@@ -16,8 +15,18 @@ class TupleSerializerTest {
     void readsBackEveryKindOfValue() throws Exception {
         for (int bits = 0; bits < 130; bits++) {
             BigInteger power = BigInteger.ONE.shiftLeft(bits);
-            Tuple tuple = tupleOf(Value.of(power), Value.of(power.negate()), Value.of(power.subtract(BigInteger.ONE)), Value.of(power.not()), Value.NULL, Value.of("é".repeat(bits)));
-            assertThat(TupleSerializer.INSTANCE.deserialize(new DataInputDeserializer(bytesOf(tuple)))).isEqualTo(tuple);
+            Tuple tuple =
+                    tupleOf(
+                            Value.of(power),
+                            Value.of(power.negate()),
+                            Value.of(power.subtract(BigInteger.ONE)),
+                            Value.of(power.not()),
+                            Value.NULL,
+                            Value.of("é".repeat(bits)));
+            assertThat(
+                            TupleSerializer.INSTANCE.deserialize(
+                                    new DataInputDeserializer(bytesOf(tuple))))
+                    .isEqualTo(tuple);
         }
     }
 
@@ -25,13 +34,16 @@ class TupleSerializerTest {
     @Test
     void bytesAndHashCodeStayAsReleased() throws Exception {
         Tuple tuple = tupleOf(Value.of(-3), Value.NULL, Value.of("ab"), Value.of(Long.MAX_VALUE));
-        assertThat(HexFormat.of().formatHex(bytesOf(tuple))).isEqualTo("04" + "14" + "01" + "0b6162" + "227fffffffffffffff");
+        assertThat(HexFormat.of().formatHex(bytesOf(tuple)))
+                .isEqualTo("04" + "14" + "01" + "0b6162" + "227fffffffffffffff");
         assertThat(tuple.hashCode()).isEqualTo(634_267_668);
     }
 
     private static Tuple tupleOf(Value... values) {
         Tuple tuple = new Tuple(values.length);
-        for (int cell = 0; cell < values.length; cell++) { tuple.set(cell, values[cell]); }
+        for (int cell = 0; cell < values.length; cell++) {
+            tuple.set(cell, values[cell]);
+        }
         return tuple;
     }
 
