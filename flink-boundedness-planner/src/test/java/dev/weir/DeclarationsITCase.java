@@ -6,20 +6,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.weir.report.Guarantee;
 import dev.weir.report.QueryReport;
 import dev.weir.report.StateGrade;
-import dev.weir.testing.Cluster;
 import dev.weir.testing.Session;
 import dev.weir.testing.TestTable;
 import java.time.LocalDate;
 import java.util.Map;
-import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class DeclarationsITCase {
-    @RegisterExtension static final MiniClusterExtension CLUSTER = Cluster.extension();
 
     private static final LocalDate DAY = LocalDate.of(2020, 1, 1);
 

@@ -2,21 +2,17 @@ package dev.weir;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weir.testing.Cluster;
 import dev.weir.testing.Session;
 import dev.weir.testing.TestTable;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Inputs on which a natural rewrite would differ from the query's answer. */
 class EdgeCasesITCase {
-    @RegisterExtension static final MiniClusterExtension CLUSTER = Cluster.extension();
 
     private static final LocalDateTime NOON = LocalDateTime.of(2020, 1, 1, 12, 0);
 

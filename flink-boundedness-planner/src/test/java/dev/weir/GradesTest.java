@@ -41,7 +41,7 @@ class GradesTest {
 
     private static Session session() {
         Session session =
-                new Session()
+                Session.onPaperTables()
                         .create(TestTable.of("orders", EVENTS).with(TIMES))
                         .create(TestTable.of("payments", EVENTS).with(TIMES))
                         .create(TestTable.of("refunds", EVENTS))
@@ -155,7 +155,7 @@ class GradesTest {
             textBlock =
                     """
                     "" | takes payments.plain for event time | SELECT o.n FROM orders o JOIN payments p ON o.id = p.id AND o.ts = p.plain
-                    SET 'table.optimizer.multi-join.enabled' = 'true'; | multi-join drops the table refunds | SELECT o.n FROM orders o JOIN payments p ON o.n = p.n JOIN refunds r ON p.id = r.id
+                    SET 'table.optimizer.multi-join.enabled' = 'true'; | multi-join drops the table U | SELECT A FROM S JOIN T ON A = D JOIN U ON E = F
                     SET 'table.optimizer.multi-join.enabled' = 'true'; | takes one join for another | SELECT o.id FROM orders o JOIN refunds r ON o.id = r.id UNION ALL SELECT o.id FROM orders o JOIN refunds r ON o.id = r.id AND o.id < 5
                     "" | drops the table refunds | SELECT DISTINCT o.id FROM orders o, refunds
                     """)

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.weir.report.OperatorReport;
 import dev.weir.report.QueryReport;
 import dev.weir.testing.Answer;
-import dev.weir.testing.Cluster;
 import dev.weir.testing.DuckDb;
 import dev.weir.testing.MemoryConnector;
 import dev.weir.testing.Session;
@@ -13,9 +12,7 @@ import dev.weir.testing.TestTable;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.stream.Stream;
-import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -26,7 +23,6 @@ import org.junit.jupiter.params.provider.MethodSource;
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class JoinContract {
-    @RegisterExtension static final MiniClusterExtension CLUSTER = Cluster.extension();
 
     /**
      * One query.

@@ -6,7 +6,6 @@ import dev.weir.report.OperatorReport;
 import dev.weir.report.QueryReport;
 import dev.weir.report.StateGrade;
 import dev.weir.testing.Answer;
-import dev.weir.testing.Cluster;
 import dev.weir.testing.DuckDb;
 import dev.weir.testing.RandomSql;
 import dev.weir.testing.Session;
@@ -14,14 +13,11 @@ import dev.weir.testing.TestTable;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.apache.flink.test.junit5.MiniClusterExtension;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each seed gives tables and several rewritten queries. {@code -Dweir.seeds} runs more. */
 class RandomSqlITCase {
-    @RegisterExtension static final MiniClusterExtension CLUSTER = Cluster.extension();
 
     private static final int QUERIES_PER_SEED = 5;
 

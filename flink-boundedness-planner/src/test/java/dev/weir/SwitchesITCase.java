@@ -3,7 +3,6 @@ package dev.weir;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.weir.testing.Cluster;
 import dev.weir.testing.Session;
 import dev.weir.testing.TestTable;
 import java.nio.file.Files;
@@ -12,15 +11,12 @@ import java.util.Map;
 import org.apache.flink.table.api.ExplainDetail;
 import org.apache.flink.table.api.PlanReference;
 import org.apache.flink.table.api.ValidationException;
-import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The build runs this twice: with the plain planner, and with the planner loader. */
 class SwitchesITCase {
-    @RegisterExtension static final MiniClusterExtension CLUSTER = Cluster.extension();
 
     private static final String BOUNDED =
             "SELECT DISTINCT s.a FROM s, t WHERE s.b < t.d AND s.a > 10 AND s.a < 20";

@@ -7,7 +7,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.util.TestStreamEnvironment;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.ExplainDetail;
 import org.apache.flink.table.api.TableResult;
@@ -30,7 +30,7 @@ public final class Session {
         config.setString("table.local-time-zone", "UTC");
         environment =
                 StreamTableEnvironment.create(
-                        StreamExecutionEnvironment.getExecutionEnvironment(),
+                        new TestStreamEnvironment(Cluster.get(), 1),
                         EnvironmentSettings.newInstance().withConfiguration(config).build());
     }
 
@@ -107,6 +107,10 @@ public final class Session {
 
     /** A metric of the last job, summed over its subtasks. */
     public long metric(String name) {
+        return (long) gauge(name);
+    }
+
+    public double gauge(String name) {
         return Cluster.total(lastJob, name);
     }
 }
