@@ -7,18 +7,17 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.util.TestStreamEnvironment;
 import org.apache.flink.table.api.EnvironmentSettings;
 import org.apache.flink.table.api.ExplainDetail;
-import org.apache.flink.table.api.TableResult;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
-import org.apache.flink.types.Row;
-import org.apache.flink.util.CloseableIterator;
 
 /** A table environment in rewrite mode, with test tables and without Kryo. */
 public final class Session {
     private static final Pattern SET = Pattern.compile("SET '([^']+)' = '((?:[^']|'')*)';");
 
+    private final StreamExecutionEnvironment streams = new TestStreamEnvironment(Cluster.get(), 1);
     private final StreamTableEnvironment environment;
     private JobID lastJob;
 
@@ -30,7 +29,7 @@ public final class Session {
         config.setString("table.local-time-zone", "UTC");
         environment =
                 StreamTableEnvironment.create(
-                        new TestStreamEnvironment(Cluster.get(), 1),
+                        streams,
                         EnvironmentSettings.newInstance().withConfiguration(config).build());
     }
 
@@ -96,13 +95,11 @@ public final class Session {
     }
 
     public Answer run(String query) throws Exception {
-        TableResult result = environment.executeSql(query);
-        lastJob = result.getJobClient().orElseThrow().getJobID();
-        Answer answer = new Answer();
-        try (CloseableIterator<Row> rows = result.collect()) {
-            rows.forEachRemaining(answer::apply);
-        }
-        return answer;
+        AnswerSink sink = new AnswerSink();
+        streams.configure(environment.getConfig().getConfiguration());
+        environment.toChangelogStream(environment.sqlQuery(query)).map(sink).setParallelism(1);
+        lastJob = streams.execute().getJobID();
+        return sink.answer();
     }
 
     /** A metric of the last job, summed over its subtasks. */
