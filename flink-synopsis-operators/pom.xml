@@ -23,7 +23,7 @@
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
-      <artifactId>flink-table-common</artifactId>
+      <artifactId>flink-table-runtime</artifactId>
       <version>${flink.version}</version>
       <scope>provided</scope>
     </dependency>

@@ -2,6 +2,8 @@ package dev.weir;
 
 import static org.apache.flink.configuration.ConfigOptions.key;
 
+import dev.weir.core.shedding.SheddingPolicy;
+import dev.weir.core.sliding.LateRows;
 import dev.weir.runtime.JoinSettings;
 import java.time.Duration;
 import org.apache.flink.configuration.ConfigOption;
@@ -34,6 +36,42 @@ public final class WeirOptions {
                     .enumType(Reaction.class)
                     .defaultValue(Reaction.FAIL)
                     .withDescription("What happens to a row that contradicts a declaration.");
+
+    public static final ConfigOption<LateRows> LATE_ROWS =
+            key("weir.late-rows")
+                    .enumType(LateRows.class)
+                    .defaultValue(LateRows.KEEP)
+                    .withDescription(
+                            "What a row behind its watermark gets. Exact joins free rows by time"
+                                    + " only under fail or drop.");
+
+    public static final ConfigOption<Duration> ALLOWED_LATENESS =
+            key("weir.allowed-lateness")
+                    .durationType()
+                    .defaultValue(Duration.ZERO)
+                    .withDescription(
+                            "How far a row may be behind its watermark. Rows are held that much"
+                                    + " longer.");
+
+    public static final ConfigOption<String> FALLBACK_WINDOW =
+            key("weir.fallback.window")
+                    .stringType()
+                    .noDefaultValue()
+                    .withDescription(
+                            "The window, such as '6 h' or '1000 rows', for a join that nothing else"
+                                    + " bounds.");
+
+    public static final ConfigOption<Long> FALLBACK_MAX_ROWS =
+            key("weir.fallback.max-rows")
+                    .longType()
+                    .noDefaultValue()
+                    .withDescription("The most rows that one join holds, over all its subtasks.");
+
+    public static final ConfigOption<SheddingPolicy> FALLBACK_POLICY =
+            key("weir.fallback.policy")
+                    .enumType(SheddingPolicy.class)
+                    .defaultValue(SheddingPolicy.FREQUENCY)
+                    .withDescription("Which rows a join at its cap gives up.");
 
     private WeirOptions() {}
 

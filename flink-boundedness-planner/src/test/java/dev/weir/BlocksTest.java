@@ -68,6 +68,9 @@ class BlocksTest {
                     6 | SELECT x FROM (SELECT A AS x FROM S WHERE A = 1 UNION ALL SELECT F FROM U WHERE F IN (2, 3)), T WHERE x = D
                     5 | SELECT DISTINCT S.A FROM S, T WHERE S.A IN (1, 2)
                     9 | SELECT DISTINCT A FROM S WHERE A BETWEEN 1 AND 9
+                    7 | SELECT DISTINCT v.b FROM v, (SELECT DISTINCT i FROM w) x WHERE v.i < x.i
+                    7 | SELECT DISTINCT v.b FROM v, w WHERE v.d < w.f
+                    39 | SELECT DISTINCT S.A FROM S, T WHERE S.A = T.D * 2 AND T.D BETWEEN 0 AND 9
                     """)
     void rewritesWithItsBound(long bound, String query) {
         QueryReport report = session.check(query);
@@ -99,6 +102,8 @@ class BlocksTest {
                     NOT_PROVEN | S.B and T.E | SELECT A FROM S WHERE A BETWEEN 1 AND 9 AND EXISTS (SELECT 1 FROM T WHERE D = A AND E > B)
                     NOT_PROVEN | MIN or MAX of S.B | SELECT MAX(S.B) FROM S, T WHERE S.B < T.D
                     NOT_PROVEN | v.f = w.f | SELECT v.f FROM v, w WHERE v.f = w.f AND v.f BETWEEN 0 AND 1
+                    NOT_PROVEN | S.B and T.D | SELECT A FROM S, T WHERE B < D AND A = 1 UNION SELECT A FROM S, T WHERE C > E AND A = 2
+                    NOT_PROVEN | cast the operands to BIGINT | SELECT AVG(v.i * w.i) FROM v, w WHERE v.b = w.b
                     UNBOUNDED | v.s = w.s | SELECT v.s FROM v, w WHERE v.s = w.s
                     UNBOUNDED | S.B, T.D, S.C, T.E | SELECT DISTINCT S.A FROM S, T WHERE S.B < T.D AND S.C < T.E AND S.A = 10
                     BOUNDED | above the 10,000,000 of weir.max-entries | SELECT S.A FROM S, T WHERE S.A = T.D AND S.A BETWEEN 0 AND 9999999

@@ -114,6 +114,48 @@ class EdgeCasesITCase {
         assertThat(answer.isInsertOnly()).isTrue();
     }
 
+    @Test
+    void windowAboveADistinctKeepsItsRows() throws Exception {
+        Row[] rows =
+                IntStream.range(0, 3)
+                        .mapToObj(i -> Row.of(NOON.plusSeconds(10L * i)))
+                        .toArray(Row[]::new);
+        session.create(TestTable.of("s", "ts TIMESTAMP(3)", rows).with("WATERMARK FOR ts AS ts"))
+                .execute(
+                        "CREATE VIEW d AS SELECT DISTINCT ts FROM s WHERE ts BETWEEN TIMESTAMP"
+                                + " '2020-01-01 12:00:00' AND TIMESTAMP '2020-01-01 12:01:00'");
+        assertThat(
+                        session.run(
+                                        "SELECT COUNT(*) FROM d GROUP BY TUMBLE(ts, INTERVAL '10'"
+                                                + " SECOND)")
+                                .rows())
+                .isEqualTo(Map.of("1", 3));
+        assertThat(session.run("SELECT * FROM d").rows()).hasSize(3);
+    }
+
+    @Test
+    void fieldOfANullRowIsNull() throws Exception {
+        session.create(
+                TestTable.of(
+                        "s", "r ROW<x INT NOT NULL>", Row.of(Row.of(5)), Row.of((Object) null)));
+        assertThat(rewritten("SELECT MIN(s.r.x), SUM(s.r.x), COUNT(s.r.x) FROM s, t"))
+                .containsOnlyKeys("5|10|2");
+    }
+
+    @Test
+    void functionThatCanFailDoesNotSeeRowsThatJoinNothing() throws Exception {
+        session.create(
+                TestTable.of(
+                        "s",
+                        "id INT, ts TIMESTAMP(3), style STRING",
+                        Row.of(0, NOON, "yyyy"),
+                        Row.of(1, NOON, "n/a-bad")));
+        assertThat(
+                        session.run("SELECT DISTINCT DATE_FORMAT(ts, style) FROM s, t WHERE id = n")
+                                .rows())
+                .containsOnlyKeys("2020");
+    }
+
     private Map<String, Integer> rewritten(String query) throws Exception {
         assertThat(session.explain(query)).contains("SynopsisJoin(").doesNotContain(" Join(");
         return session.run(query).rows();

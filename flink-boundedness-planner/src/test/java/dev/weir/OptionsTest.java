@@ -101,7 +101,7 @@ class OptionsTest {
         Settings.OPTIONS.forEach(
                 option -> assertThat(manual).contains("| `" + option.key() + "` |"));
         for (TableOption.Kind kind : TableOption.Kind.values()) {
-            assertThat(manual).contains("." + kind + "` |");
+            assertThat(manual).contains("| `" + kind.pattern() + "` |");
         }
     }
 }

@@ -14,36 +14,54 @@ import org.apache.flink.table.catalog.ContextResolvedTable;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.catalog.UnresolvedIdentifier;
+import org.jspecify.annotations.Nullable;
 
 /** The declarations of one statement, matched to the tables and columns that they name. */
 public final class Declarations {
     private final CatalogManager catalogs;
     private final Set<ObjectIdentifier> tablesRead;
     private final Map<TableColumn, DeclaredDomain> domains = new HashMap<>();
+    private final Map<ObjectIdentifier, TableRules> rules = new HashMap<>();
 
     /** A column of a catalog table. */
     public record TableColumn(ObjectIdentifier table, String column) {}
 
     /** Fails on an option that names no table or column, or whose value does not fit its column. */
     public Declarations(
-            List<TableOption> options,
+            Settings settings,
             CatalogManager catalogs,
             Set<ObjectIdentifier> tablesRead,
             ZoneId zone) {
         this.catalogs = catalogs;
         this.tablesRead = tablesRead;
-        for (TableOption option : options) {
-            ContextResolvedTable table = tableOf(option);
-            Column column = columnOf(option, table.getResolvedSchema());
-            TableColumn declared = new TableColumn(table.getIdentifier(), column.getName());
-            domains.put(
-                    declared,
-                    domainOf(declared).with(option, column.getDataType().getLogicalType(), zone));
+        for (TableOption option : settings.tableOptions()) {
+            ContextResolvedTable table = tableOf(option, option.table());
+            if (option.kind().isDomain()) {
+                Column column = columnOf(option, option.subject(), table.getResolvedSchema());
+                TableColumn declared = new TableColumn(table.getIdentifier(), column.getName());
+                domains.put(
+                        declared,
+                        domainOf(declared)
+                                .with(option, column.getDataType().getLogicalType(), zone));
+            } else {
+                rules.computeIfAbsent(table.getIdentifier(), id -> new TableRules(table))
+                        .add(option, () -> tableOf(option, option.subject()));
+            }
         }
+        rules.values().forEach(own -> own.validate(this::rulesOf, settings.consent().window()));
+    }
+
+    /** Null if nothing but domains is declared of the table. */
+    public @Nullable TableRules rulesOf(@Nullable ObjectIdentifier table) {
+        return rules.get(table);
     }
 
     public DeclaredDomain domainOf(TableColumn column) {
         return domains.getOrDefault(column, DeclaredDomain.NOTHING);
+    }
+
+    public boolean hasWindow() {
+        return rules.values().stream().anyMatch(own -> own.window() != null);
     }
 
     /** The shortest name by which an option can mean this table. */
@@ -52,14 +70,14 @@ public final class Declarations {
         return isUnique ? table.getObjectName() : String.join(".", table.toList());
     }
 
-    private ContextResolvedTable tableOf(TableOption option) {
-        List<String> path = List.of(option.table().split("\\.", -1));
-        List<ObjectIdentifier> read = matchesAmongRead(List.of(option.table()));
+    private ContextResolvedTable tableOf(TableOption option, String name) {
+        List<String> path = List.of(name.split("\\.", -1));
+        List<ObjectIdentifier> read = matchesAmongRead(List.of(name));
         read = read.isEmpty() ? matchesAmongRead(path) : read;
         if (read.size() > 1) {
             throw option.error(
                     "'"
-                            + option.table()
+                            + name
                             + "' is ambiguous, as the query reads "
                             + String.join(
                                     " and ",
@@ -75,16 +93,13 @@ public final class Declarations {
                                 () ->
                                         option.error(
                                                 "there is no table '"
-                                                        + option.table()
+                                                        + name
                                                         + "'."
                                                         + Spelling.suggest(
-                                                                option.table(),
-                                                                catalogs.listTables())));
+                                                                name, catalogs.listTables())));
         if (table.getResolvedTable().getTableKind() == TableKind.VIEW) {
             throw option.error(
-                    "'"
-                            + option.table()
-                            + "' is a view. Declare it on the table that the view reads.");
+                    "'" + name + "' is a view. Declare it on the table that the view reads.");
         }
         return table;
     }
@@ -126,22 +141,21 @@ public final class Declarations {
                 .findFirst();
     }
 
-    private static Column columnOf(TableOption option, ResolvedSchema schema) {
+    static Column columnOf(TableOption option, String name, ResolvedSchema schema) {
         Column column =
-                schema.getColumn(option.column())
+                schema.getColumn(name)
                         .orElseThrow(
                                 () ->
                                         option.error(
                                                 option.table()
                                                         + " has no column '"
-                                                        + option.column()
+                                                        + name
                                                         + "'."
                                                         + Spelling.suggest(
-                                                                option.column(),
-                                                                schema.getColumnNames())));
+                                                                name, schema.getColumnNames())));
         if (column instanceof Column.ComputedColumn) {
             throw option.error(
-                    option.column()
+                    name
                             + " is a computed column. Declare the columns that it is computed"
                             + " from.");
         }

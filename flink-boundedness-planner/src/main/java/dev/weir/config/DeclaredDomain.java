@@ -32,7 +32,7 @@ public record DeclaredDomain(Domain domain, Size maxDistinct) {
         Domain narrowed = domain.intersect(domainOf(option, type, zone).withNull(true));
         if (narrowed.ranges().isEmpty()) {
             throw option.error(
-                    "with the other declarations on " + option.column() + ", it allows no value.");
+                    "with the other declarations on " + option.subject() + ", it allows no value.");
         }
         return new DeclaredDomain(narrowed, maxDistinct);
     }

@@ -3,6 +3,8 @@ package dev.weir.config;
 import dev.weir.WeirOptions;
 import dev.weir.WeirOptions.Mode;
 import dev.weir.WeirOptions.Reaction;
+import dev.weir.core.shedding.SheddingPolicy;
+import dev.weir.core.sliding.LateRows;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,8 +17,10 @@ import java.util.stream.Stream;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.api.config.ExecutionConfigOptions;
 
 /** The {@code weir.*} options of one statement. */
 public record Settings(
@@ -24,7 +28,10 @@ public record Settings(
         long maxEntries,
         Duration flushInterval,
         Reaction onViolation,
+        Consent consent,
         List<TableOption> tableOptions) {
+
+    static final String DURATION = "a duration such as '100 ms' or '6 h'";
 
     /** Every option but the declarations. */
     public static final List<ConfigOption<?>> OPTIONS =
@@ -32,7 +39,12 @@ public record Settings(
                     WeirOptions.MODE,
                     WeirOptions.MAX_ENTRIES,
                     WeirOptions.FLUSH_INTERVAL,
-                    WeirOptions.ON_VIOLATION);
+                    WeirOptions.ON_VIOLATION,
+                    WeirOptions.LATE_ROWS,
+                    WeirOptions.ALLOWED_LATENESS,
+                    WeirOptions.FALLBACK_WINDOW,
+                    WeirOptions.FALLBACK_MAX_ROWS,
+                    WeirOptions.FALLBACK_POLICY);
 
     /** Reads the options, and fails on one that is unknown or has a bad value. */
     public static Settings read(TableConfig config) {
@@ -55,9 +67,8 @@ public record Settings(
                                         .orElseThrow(() -> unknown(key, fixedKeys)));
                     }
                 });
-        tableOptions.stream()
-                .filter(o -> o.kind() == TableOption.Kind.MAX_DISTINCT)
-                .forEach(TableOption::count);
+        tableOptions.forEach(TableOption::checkValue);
+
         // YAML reads a bare "off" as a boolean.
         written.replace(WeirOptions.MODE.key(), "false", "off");
         Configuration own = Configuration.fromMap(written);
@@ -67,9 +78,28 @@ public record Settings(
                 maxEntries == null
                         ? WeirOptions.MAX_ENTRIES.defaultValue()
                         : positive(WeirOptions.MAX_ENTRIES.key(), maxEntries),
-                value(own, WeirOptions.FLUSH_INTERVAL, "a duration such as '100 ms'"),
+                value(own, WeirOptions.FLUSH_INTERVAL, DURATION),
                 value(own, WeirOptions.ON_VIOLATION, oneOf(Reaction.values())),
+                consentIn(own, config),
                 List.copyOf(tableOptions));
+    }
+
+    private static Consent consentIn(Configuration own, TableConfig config) {
+        String window = own.get(WeirOptions.FALLBACK_WINDOW);
+        String key = WeirOptions.FALLBACK_MAX_ROWS.key();
+        String cap = own.getString(key, null);
+        long maxRows = cap == null ? 0 : positive(key, cap);
+        int forTables = config.get(ExecutionConfigOptions.TABLE_EXEC_RESOURCE_DEFAULT_PARALLELISM);
+        int parallelism = forTables > 0 ? forTables : config.get(CoreOptions.DEFAULT_PARALLELISM);
+        if (cap != null && maxRows < parallelism) {
+            throw badValue(key, cap, "at least the parallelism, which is " + parallelism);
+        }
+        return new Consent(
+                value(own, WeirOptions.LATE_ROWS, oneOf(LateRows.values())),
+                value(own, WeirOptions.ALLOWED_LATENESS, DURATION),
+                window == null ? null : Window.parse(WeirOptions.FALLBACK_WINDOW.key(), window),
+                maxRows,
+                value(own, WeirOptions.FALLBACK_POLICY, oneOf(SheddingPolicy.values())));
     }
 
     public boolean rewrites() {
@@ -78,7 +108,11 @@ public record Settings(
 
     public Settings withTableOptions(List<TableOption> more) {
         List<TableOption> all = Stream.concat(tableOptions.stream(), more.stream()).toList();
-        return new Settings(mode, maxEntries, flushInterval, onViolation, all);
+        return new Settings(mode, maxEntries, flushInterval, onViolation, consent, all);
+    }
+
+    public Settings with(Consent other) {
+        return new Settings(mode, maxEntries, flushInterval, onViolation, other, tableOptions);
     }
 
     static long positive(String key, String value) {
@@ -102,7 +136,7 @@ public record Settings(
                 + Arrays.toString(choices).toLowerCase(Locale.ROOT).replaceAll("[\\[\\]]", "");
     }
 
-    private static ValidationException badValue(String key, String value, String expected) {
+    static ValidationException badValue(String key, String value, String expected) {
         return new ValidationException(
                 "The option '"
                         + key

@@ -1,8 +1,8 @@
 package dev.weir.config;
 
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -12,36 +12,72 @@ import org.apache.flink.table.api.ValidationException;
  * One declaration about a table, as it was written.
  *
  * @param table a name that can be qualified
+ * @param subject the column or the parent table that the key names, if it names one
  */
-public record TableOption(String key, String table, Kind kind, String column, String value) {
-    static final String PREFIX = "weir.tables.";
-
-    private static final Pattern KEY =
-            Pattern.compile(Pattern.quote(PREFIX) + "(.+?)\\.fields\\.(.+)\\.([^.]+)");
+public record TableOption(String key, String table, Kind kind, String subject, String value) {
+    private static final String PREFIX = "weir.tables.";
 
     /** What is declared. */
     public enum Kind {
-        MIN,
-        MAX,
-        VALUES,
-        MAX_DISTINCT;
+        MIN("fields.<column>.min"),
+        MAX("fields.<column>.max"),
+        VALUES("fields.<column>.values"),
+        MAX_DISTINCT("fields.<column>.max-distinct"),
+        MAX_BEHIND("fields.<column>.max-behind"),
+        MAX_AHEAD("fields.<column>.max-ahead"),
+        ORDERED_WITHIN("fields.<column>.ordered-within"),
+        CLUSTERED_WITHIN("fields.<column>.clustered-within"),
+        COLUMNS("references.<parent>.columns"),
+        MAX_BEFORE("references.<parent>.max-before"),
+        MAX_AFTER("references.<parent>.max-after"),
+        UNIQUE("unique"),
+        WINDOW("window"),
+        PARTITION_BY("window.partition-by");
 
-        @Override
-        public String toString() {
-            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        private final String pattern;
+
+        Kind(String pattern) {
+            this.pattern = pattern;
+        }
+
+        /** The end of its key, as the manual writes it. */
+        public String pattern() {
+            return pattern;
+        }
+
+        boolean isDomain() {
+            return compareTo(MAX_DISTINCT) <= 0;
+        }
+
+        private String keyFor(String table, String subject) {
+            return PREFIX
+                    + table
+                    + "."
+                    + pattern.replaceFirst("<.*>", Matcher.quoteReplacement(subject));
         }
     }
 
     public static TableOption of(String table, String column, Kind kind, String value) {
-        return new TableOption(keyOf(table, column, kind), table, kind, column, value);
+        return new TableOption(kind.keyFor(table, column), table, kind, column, value);
     }
 
     static Optional<TableOption> parse(String key, String value) {
-        Matcher parts = KEY.matcher(key.replace("`", ""));
-        return Arrays.stream(Kind.values())
-                .filter(kind -> parts.matches() && kind.toString().equals(parts.group(3)))
-                .findFirst()
-                .map(kind -> new TableOption(key, parts.group(1), kind, parts.group(2), value));
+        for (Kind kind : Kind.values()) {
+            String end = kind.pattern.replace(".", "\\.").replaceFirst("<.*>", "(.+)");
+            Matcher parts =
+                    Pattern.compile(Pattern.quote(PREFIX) + "(.+?)\\." + end)
+                            .matcher(key.replace("`", ""));
+            if (parts.matches()) {
+                return Optional.of(
+                        new TableOption(
+                                key,
+                                parts.group(1),
+                                kind,
+                                parts.groupCount() > 1 ? parts.group(2) : "",
+                                value));
+            }
+        }
+        return Optional.empty();
     }
 
     /** The valid keys that a wrong one could have meant. */
@@ -52,12 +88,20 @@ public record TableOption(String key, String table, Kind kind, String column, St
                 n > 5
                         ? String.join(".", words.subList(2, n - 3))
                         : n > 3 ? words.get(2) : "<table>";
-        String column = n > 4 ? words.get(n - 2) : "<column>";
-        return Arrays.stream(Kind.values()).map(kind -> keyOf(table, column, kind)).toList();
+        String subject = n > 4 ? words.get(n - 2) : "<name>";
+        return Arrays.stream(Kind.values()).map(kind -> kind.keyFor(table, subject)).toList();
     }
 
-    private static String keyOf(String table, String column, Kind kind) {
-        return PREFIX + table + ".fields." + column + "." + kind;
+    /** Fails on a value that no table could make right. */
+    @SuppressWarnings("ReturnValueIgnored")
+    void checkValue() {
+        switch (kind) {
+            case MAX_DISTINCT -> count();
+            case ORDERED_WITHIN -> slack();
+            case MAX_BEHIND, MAX_AHEAD, CLUSTERED_WITHIN, MAX_BEFORE, MAX_AFTER -> duration();
+            case WINDOW -> Window.parse(key, value);
+            default -> {}
+        }
     }
 
     /** An error that names this option. */
@@ -65,9 +109,20 @@ public record TableOption(String key, String table, Kind kind, String column, St
         return new ValidationException("The option '" + key + "' is wrong: " + problem);
     }
 
-    /** The value as a positive number. */
-    public long count() {
+    long count() {
         return Settings.positive(key, value);
+    }
+
+    /** The value as a number that can be zero. */
+    public long slack() {
+        if (!value.matches("\\d{1,18}")) {
+            throw Settings.badValue(key, value, "a whole number, zero or more");
+        }
+        return Long.parseLong(value);
+    }
+
+    public Duration duration() {
+        return Window.duration(key, value, Settings.DURATION);
     }
 
     /** The statement that sets it. */

@@ -6,6 +6,7 @@ import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.TimeEqualities;
 import dev.weir.planner.grade.KnownFault;
+import dev.weir.planner.nodes.StreamPhysicalSlidingJoin;
 import dev.weir.planner.nodes.StreamPhysicalSynopsisJoin;
 import java.util.ArrayList;
 import java.util.List;
@@ -103,10 +104,14 @@ final class PhysicalPlanner {
         }
         RelNode rewritten = rewrite(stock.physical());
         RelNode alternative = plain.isPresent() ? rewrite(plain.get().physical()) : rewritten;
-        boolean gains =
-                flinkJoins(alternative) == 0
-                        || (!merged && flinkJoins(alternative) < flinkJoins(rewritten));
-        return isWrong || gains ? alternative : rewritten;
+        return isWrong || gains(alternative, rewritten, merged) ? alternative : rewritten;
+    }
+
+    private static boolean gains(RelNode alternative, RelNode rewritten, boolean merged) {
+        return flinkJoins(alternative) == 0
+                || count(alternative, StreamPhysicalSlidingJoin.class)
+                        > count(rewritten, StreamPhysicalSlidingJoin.class)
+                || (!merged && flinkJoins(alternative) < flinkJoins(rewritten));
     }
 
     private boolean noteFault(RelNode stock, RelNode plain, boolean merged, boolean confused) {
@@ -170,7 +175,8 @@ final class PhysicalPlanner {
     }
 
     private RelNode rewrite(RelNode plan) {
-        return new PlanRewriter(deciderFor(plan)).rewrite(plan);
+        return new PlanRewriter(deciderFor(plan), plan, context.needFinalTimeIndicatorConversion())
+                .rewrite(plan);
     }
 
     private Decider deciderFor(RelNode plan) {

@@ -1,15 +1,26 @@
 package dev.weir.planner;
 
+import dev.weir.core.Verdict;
 import dev.weir.planner.decide.Decider;
 import dev.weir.planner.decide.Decision;
 import dev.weir.planner.decide.Rewrite;
+import dev.weir.planner.decide.SlidingDecider;
+import dev.weir.planner.decide.SlidingDecision;
 import dev.weir.planner.extract.Block;
+import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.Regrouping;
+import dev.weir.planner.nodes.SlidingPlanBuilder;
 import dev.weir.planner.nodes.SynopsisPlanBuilder;
+import dev.weir.report.OperatorReport;
+import dev.weir.report.StateGrade;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Join;
+import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.planner.plan.PartialFinalType;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
 import org.jspecify.annotations.Nullable;
@@ -17,56 +28,137 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Replaces each block that qualifies. It tries the largest first, and then the blocks inside it.
+ * Replaces what qualifies, from the top down. A block of constant synopses comes first, then a
+ * sliding join that frees all rows, then synopses per key, and then one that frees some rows.
  */
 final class PlanRewriter {
     private static final Logger LOG = LoggerFactory.getLogger(PlanRewriter.class);
 
     private final Decider decider;
+    private final SlidingDecider sliding;
+    private final Set<RelNode> mustBeComplete;
     private final Map<RelNode, RelNode> rewritten = new HashMap<>();
 
-    PlanRewriter(Decider decider) {
+    /** For each join, the decision on the largest block that it is in. */
+    private final Map<RelNode, Decision> outermost = new HashMap<>();
+
+    /**
+     * A block that other statements read may be below an outer join of theirs, so it loses no rows.
+     */
+    PlanRewriter(Decider decider, RelNode root, boolean isWholeStatement) {
         this.decider = decider;
+        this.sliding = new SlidingDecider(decider);
+        this.mustBeComplete = Plans.belowOuterJoins(root, !isWholeStatement);
     }
 
     RelNode rewrite(RelNode node) {
         RelNode result = rewritten.get(node);
         if (result == null) {
-            result = replaceBlock(node);
-            if (result == null) {
-                List<RelNode> inputs = node.getInputs().stream().map(this::rewrite).toList();
-                result =
-                        inputs.equals(node.getInputs())
-                                ? node
-                                : node.copy(node.getTraitSet(), inputs);
-            }
+            result = leavingFaultsToFlink(() -> replaceBlock(node));
+            result = result != null ? result : replaceNode(node);
             rewritten.put(node, result);
         }
         return result;
     }
 
+    private RelNode replaceNode(RelNode node) {
+        RelNode shared = Plans.sharedBlockOf(node);
+        if (shared != null && sliding.hasFallback() && Block.canBePlannedAgain(shared)) {
+            RelNode own = rewrite(shared);
+            return own.equals(shared) ? node : own;
+        }
+        RelNode copy = withRewrittenInputs(node);
+        // Above a new join, a DISTINCT can be a block of its own.
+        boolean isNewAggregate = !copy.equals(node) && node instanceof StreamPhysicalGroupAggregate;
+        RelNode replaced =
+                leavingFaultsToFlink(
+                        () -> isNewAggregate ? replaceBlock(copy) : replaceJoin(node, copy));
+        return replaced != null ? replaced : copy;
+    }
+
+    private RelNode withRewrittenInputs(RelNode node) {
+        List<RelNode> inputs = node.getInputs().stream().map(this::rewrite).toList();
+        return inputs.equals(node.getInputs()) ? node : node.copy(node.getTraitSet(), inputs);
+    }
+
     private @Nullable RelNode replaceBlock(RelNode top) {
-        if (top instanceof StreamPhysicalGroupAggregate aggregate
-                && aggregate.partialFinalType() == PartialFinalType.FINAL) {
+        boolean isSplit =
+                top instanceof StreamPhysicalGroupAggregate aggregate
+                        && aggregate.partialFinalType() == PartialFinalType.FINAL;
+        Block block = isSplit ? null : Block.endingAt(top, this::rewrite);
+        if (block == null) {
             return null;
         }
+        Decision decision = decider.decide(block);
+        block.joins().forEach(join -> outermost.putIfAbsent(join, decision));
+        Rewrite rewrite = decision.rewrite();
+        if (rewrite == null
+                || (rewrite.state() == StateGrade.PER_KEY
+                        && block.joins().stream().anyMatch(this::slides))) {
+            return null;
+        }
+        RelNode plan = SynopsisPlanBuilder.build(decision, rewrite, decider.settings());
+        // A DISTINCT over expressions that the join cannot compute is a block of its own.
+        Regrouping regrouping = rewrite.extraction().regrouping();
+        boolean leavesDistinct =
+                regrouping != null && regrouping.calls().isEmpty() && block.inputs().size() > 1;
+        return leavesDistinct ? rewrite(plan) : plan;
+    }
+
+    private boolean slides(RelNode join) {
+        if (!decider.settings().consent().trustsWatermarks() && !sliding.hasFallback()) {
+            return false;
+        }
+        SlidingDecision decision =
+                sliding.decide(withRewrittenInputs(join), !mustBeComplete.contains(join));
+        return decision != null && decision.outranksPerKey();
+    }
+
+    private @Nullable RelNode replaceJoin(RelNode original, RelNode join) {
+        SlidingDecision decision =
+                join instanceof Join
+                        ? sliding.decide(join, !mustBeComplete.contains(original))
+                        : null;
+        if (decision == null) {
+            return null;
+        }
+        Decision block = outermost.get(original);
+        String displaced = decision.isApproximate() ? displacedPlan(join, block) : "";
+        OperatorReport grade =
+                new OperatorReport(
+                        "SlidingJoin",
+                        block == null ? Verdict.NOT_PROVEN : block.verdict(),
+                        decision.state(),
+                        decision.entries().count(),
+                        decision.guarantee(),
+                        decision.reason() + displaced,
+                        List.of());
+        return SlidingPlanBuilder.build(decision.layout(), grade, decider.lineage());
+    }
+
+    private String displacedPlan(RelNode join, @Nullable Decision block) {
+        String unset = "remove weir.fallback.* and the tables' windows";
+        SlidingDecision exact =
+                new SlidingDecider(decider.given(decider.settings().consent().exactOnly()))
+                        .decide(join, false);
+        if (exact != null && exact.state() == StateGrade.TIME) {
+            boolean trusts = decider.settings().consent().trustsWatermarks();
+            return " This displaces an exact plan whose state is bounded by time. For that, "
+                    + unset
+                    + (trusts ? "." : ", and set weir.late-rows to fail or drop.");
+        }
+        return block == null || block.rewrite() == null
+                ? ""
+                : " This displaces an exact plan whose state is per key. For that, " + unset + ".";
+    }
+
+    private static @Nullable RelNode leavingFaultsToFlink(Supplier<@Nullable RelNode> replacement) {
         try {
-            Block block = Block.endingAt(top, this::rewrite);
-            Decision decision = block == null ? null : decider.decide(block);
-            Rewrite rewrite = decision == null ? null : decision.rewrite();
-            if (decision == null || rewrite == null) {
-                return null;
-            }
-            RelNode plan = SynopsisPlanBuilder.build(decision, rewrite, decider.settings());
-            // A DISTINCT over expressions that the join cannot compute is a block of its own.
-            Regrouping regrouping = rewrite.extraction().regrouping();
-            boolean leavesDistinct =
-                    regrouping != null
-                            && regrouping.calls().isEmpty()
-                            && decision.block().inputs().size() > 1;
-            return leavesDistinct ? rewrite(plan) : plan;
+            return replacement.get();
+        } catch (ValidationException wrongOption) {
+            throw wrongOption;
         } catch (RuntimeException | AssertionError e) {
-            LOG.warn("Weir failed to rewrite a block, and leaves it to Flink.", e);
+            LOG.warn("Weir failed to rewrite a join, and leaves it to Flink.", e);
             return null;
         }
     }

@@ -68,7 +68,7 @@ public record QueryReport(List<PlanNode> plan) {
     private List<OperatorReport> culprits() {
         StateGrade state = state();
         return operators().stream()
-                .filter(o -> o.state() == state || o.guarantee() == Guarantee.LOSSY)
+                .filter(o -> o.state() == state || o.guarantee().compareTo(Guarantee.WINDOWED) >= 0)
                 .sorted(comparing(OperatorReport::guarantee).reversed())
                 .toList();
     }

@@ -178,6 +178,7 @@ public final class RandomSql {
             case 1 ->
                     "(SELECT * FROM r1 WHERE i BETWEEN 0 AND 2 UNION ALL SELECT * FROM r2 WHERE i ="
                             + " 4)";
+            case 2 -> "(SELECT DISTINCT * FROM r" + stream + ")";
             default -> "r" + stream;
         };
     }
@@ -196,7 +197,13 @@ public final class RandomSql {
                             "NOT (" + comparison(a, b) + ")",
                             "(" + comparison(a, b) + ") IS NOT TRUE");
             case 6 -> boundedExpression(a, 4) + " = " + b + "." + pick("i", "k", "t");
-            case 7 -> a + ".t + " + b + ".i > 1 AND " + bound(b, "i");
+            case 7 ->
+                    pick(
+                                    a + ".t + " + b + ".i > 1",
+                                    a + ".k = " + b + ".i * -2",
+                                    a + ".j = ABS(" + b + ".i)")
+                            + " AND "
+                            + bound(b, "i");
             case 8 -> own + " " + pick(COMPARISONS) + " " + other + " AND " + bound(a, column);
             default -> comparison(a, b);
         };
@@ -221,7 +228,7 @@ public final class RandomSql {
                         List.of("@.dt", "CAST(@.ts AS DATE)"),
                         List.of("@.tm"),
                         List.of("@.b"),
-                        List.of("@.f", "@.g", "@.i"));
+                        List.of("@.f", "@.g", "@.i", "@.d"));
         String operator = pick(COMPARISONS);
         String left = pick(family);
         // Flink cannot plan an equality of timestamps with different precisions.
@@ -288,7 +295,7 @@ public final class RandomSql {
                         "@.j > 2",
                         "CASE WHEN @.f > 1 THEN 'high' ELSE 'low' END",
                         "EXTRACT(MONTH FROM @.dt)",
-                        "CAST(@.t AS INT) / 2")
+                        "MOD(@.d, 2)")
                 .get(random.nextInt(choices))
                 .replace("@", alias);
     }
@@ -319,6 +326,8 @@ public final class RandomSql {
                         "SUM(@.f * #.g)",
                         "SUM(@.k - #.k)",
                         "COUNT(@.i + #.j)",
+                        "SUM(COALESCE(@.i, #.j))",
+                        "SUM(IF(@.b, #.j, 0))",
                         "SUM(@.j * #.i + 1)",
                         "SUM(CASE WHEN @.b THEN #.d ELSE 0 END)",
                         "MAX(CAST(@.t AS INT) + #.t)",

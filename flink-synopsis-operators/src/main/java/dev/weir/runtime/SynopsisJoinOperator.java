@@ -34,7 +34,7 @@ final class SynopsisJoinOperator<R> extends AbstractStreamOperatorV2<R>
     private static final long serialVersionUID = 1L;
 
     private final Factory<R> spec;
-    private final KeyedPages pages = new KeyedPages();
+    private final KeyedPages<Tuple> pages = new KeyedPages<>();
     private final StoredTotal restoredEntries = new StoredTotal("entries");
     private final SynopsisJoin join;
     private final Violations violations;

@@ -28,21 +28,24 @@ public final class ColumnNames {
                     .getMetadata();
 
     private final Map<String, List<String>> aliases = new HashMap<>();
+    private int selects;
 
-    /** Without a statement, a table goes by its own name. */
+    /** Without a statement, no column can be spelt. */
     public ColumnNames(@Nullable SqlNode statement) {
         visit(statement);
     }
 
-    /** Null if the statement reads the table more than once. */
+    /** Null unless the statement is one SELECT that itself names the table, once. */
     public @Nullable String of(TableColumn column) {
-        String table = column.table().getObjectName();
-        List<String> known = aliases.getOrDefault(table, List.of(table));
-        return known.size() == 1 ? quoted(known.get(0)) + "." + quoted(column.column()) : null;
+        List<String> known = aliases.getOrDefault(column.table().getObjectName(), List.of());
+        return selects == 1 && known.size() == 1
+                ? quoted(known.get(0)) + "." + quoted(column.column())
+                : null;
     }
 
     private void visit(@Nullable SqlNode node) {
         if (node instanceof SqlSelect select) {
+            selects++;
             noteTable(select.getFrom());
         } else if (node instanceof SqlJoin join) {
             noteTable(join.getLeft());

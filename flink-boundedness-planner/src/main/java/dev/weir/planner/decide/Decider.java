@@ -1,5 +1,6 @@
 package dev.weir.planner.decide;
 
+import dev.weir.config.Consent;
 import dev.weir.config.Declarations;
 import dev.weir.config.Settings;
 import dev.weir.config.TableOption;
@@ -19,6 +20,7 @@ import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.AggregateCall;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.planner.calcite.FlinkContext;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregateBase;
 import org.apache.flink.table.planner.utils.ShortcutUtils;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +44,7 @@ public final class Decider {
         roots.forEach(root -> tables.addAll(Plans.tablesRead(root)));
         declarations =
                 new Declarations(
-                        settings.tableOptions(),
+                        settings,
                         flink.getCatalogManager(),
                         tables,
                         flink.getTableConfig().getLocalTimeZone());
@@ -57,13 +59,22 @@ public final class Decider {
         return lineage;
     }
 
-    Declarations declarations() {
+    public Declarations declarations() {
         return declarations;
     }
 
     /** A decider for which more has been declared. */
     Decider assuming(List<TableOption> more) {
         return new Decider(settings.withTableOptions(more), roots, insertOnlyTest);
+    }
+
+    /** A decider to which the user has given other consent. */
+    public Decider given(Consent consent) {
+        return new Decider(settings.with(consent), roots, insertOnlyTest);
+    }
+
+    boolean isInsertOnly(RelNode node) {
+        return insertOnly.computeIfAbsent(node, insertOnlyTest::test);
     }
 
     /** Whether the aggregate can be part of a block. If not, the joins below it form their own. */
@@ -91,17 +102,28 @@ public final class Decider {
                             + " cannot be computed from partial aggregates.";
         }
         for (Block.Input input : block.inputs()) {
-            if (!insertOnly.computeIfAbsent(input.node(), insertOnlyTest::test)) {
-                return "The rows from "
-                        + lineage.of(input.node()).name()
-                        + " are updating, and Weir rewrites only insert-only inputs.";
+            if (!isInsertOnly(input.node())) {
+                return updating(input.node());
             }
+        }
+        if (block.top().getRowType().getFieldList().stream()
+                .anyMatch(field -> FlinkTypeFactory.isTimeIndicatorType(field.getType()))) {
+            return "The result keeps a time attribute, and a synopsis lets watermarks overtake its"
+                    + " rows.";
         }
         String function = block.nonDeterministicFunction();
         return function == null
                 ? null
                 : function.replace("_MATERIALIZE", "")
                         + " is non-deterministic, so no row can stand for another.";
+    }
+
+    private String updating(RelNode input) {
+        boolean isAggregated =
+                Plans.nodesOf(input).anyMatch(StreamPhysicalGroupAggregateBase.class::isInstance);
+        return (isAggregated ? "The rows aggregated from " : "The rows from ")
+                + lineage.of(input).name()
+                + " are updating, and Weir rewrites only insert-only inputs.";
     }
 
     private static @Nullable AggregateCall unsplittable(

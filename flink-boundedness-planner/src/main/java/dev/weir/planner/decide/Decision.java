@@ -27,6 +27,15 @@ public record Decision(
         return new Decision(block, Verdict.NOT_PROVEN, reason, Size.INFINITE, List.of(), null);
     }
 
+    /**
+     * A block that needs unbounded memory does not prove that of a query which reduces its result.
+     */
+    public Decision asPartOfMore() {
+        return verdict == Verdict.UNBOUNDED
+                ? new Decision(block, Verdict.NOT_PROVEN, reason, bound, blamed, rewrite)
+                : this;
+    }
+
     Decision with(Rewrite chosen, String why) {
         return new Decision(block, verdict, why, bound, blamed, chosen);
     }

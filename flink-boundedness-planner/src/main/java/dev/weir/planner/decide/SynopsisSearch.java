@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -191,13 +192,23 @@ final class SynopsisSearch {
     }
 
     private static String describeNotUnderstood(Extraction extraction) {
-        return extraction.notUnderstood().stream()
-                .limit(3)
-                .map(
-                        condition ->
-                                "The analysis does not understand "
-                                        + condition
-                                        + ", so it needs all of its columns bounded. ")
-                .collect(Collectors.joining());
+        Stream<String> conditions =
+                extraction.notUnderstood().stream()
+                        .map(
+                                condition ->
+                                        "The analysis does not understand "
+                                                + condition
+                                                + ", so it needs all of its columns bounded. ");
+        Stream<String> arguments =
+                extraction.unsplit().stream()
+                        .map(
+                                argument ->
+                                        argument
+                                                + " can wrap around, round or fail for single rows,"
+                                                + " or is an extreme of several streams, so no"
+                                                + " partial aggregate gives it and its columns must"
+                                                + " be bounded. For INT arithmetic, cast the"
+                                                + " operands to BIGINT. ");
+        return Stream.concat(conditions, arguments).limit(3).collect(Collectors.joining());
     }
 }

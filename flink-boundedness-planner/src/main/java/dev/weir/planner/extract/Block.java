@@ -2,6 +2,7 @@ package dev.weir.planner.extract;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.calcite.plan.RelOptUtil;
@@ -13,6 +14,7 @@ import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.rel.core.Union;
 import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.sql.SqlKind;
 import org.apache.flink.table.planner.plan.nodes.calcite.WatermarkAssigner;
 import org.apache.flink.table.planner.plan.nodes.exec.spec.JoinSpec;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalCalc;
@@ -35,7 +37,7 @@ public final class Block {
     private final List<RelNode> joins = new ArrayList<>();
     private final List<KeyPair> keys = new ArrayList<>();
     private final List<RexNode> conditions = new ArrayList<>();
-    private final List<RexNode> projected = new ArrayList<>();
+    private final boolean ignoresDuplicates;
     private final List<RexNode> fields;
     private int width;
 
@@ -59,7 +61,9 @@ public final class Block {
     private Block(RelNode top, UnaryOperator<RelNode> inputRewriter) {
         this.top = top;
         this.inputRewriter = inputRewriter;
-        this.fields = flatten(aggregate() == null ? top : top.getInput(0), false);
+        StreamPhysicalGroupAggregateBase aggregate = aggregate();
+        this.ignoresDuplicates = aggregate != null && aggregate.aggCalls().isEmpty();
+        this.fields = flatten(aggregate == null ? top : top.getInput(0), false);
     }
 
     /**
@@ -109,7 +113,9 @@ public final class Block {
     /** The name of a function whose value can differ between calls, or null if there is none. */
     public @Nullable String nonDeterministicFunction() {
         List<RexNode> all = new ArrayList<>(conditions);
-        all.addAll(projected);
+        keys.forEach(key -> all.addAll(List.of(key.left(), key.right())));
+        inputs.stream().map(Input::filter).filter(Objects::nonNull).forEach(all::add);
+        fieldsRead().forEach(field -> all.add(fields.get(field)));
         for (RexNode expression : all) {
             var call = Expressions.findCall(expression, Expressions::isNonDeterministic);
             if (call != null) {
@@ -117,6 +123,32 @@ public final class Block {
             }
         }
         return null;
+    }
+
+    private IntStream fieldsRead() {
+        StreamPhysicalGroupAggregateBase aggregate = aggregate();
+        if (aggregate == null) {
+            return IntStream.range(0, fields.size());
+        }
+        IntStream ofCalls =
+                Extraction.callsOf(aggregate).stream()
+                        .flatMapToInt(
+                                call ->
+                                        IntStream.concat(
+                                                call.getArgList().stream().mapToInt(a -> a),
+                                                IntStream.of(call.filterArg)));
+        return IntStream.concat(IntStream.of(aggregate.grouping()), ofCalls)
+                .filter(field -> field >= 0);
+    }
+
+    /** A DISTINCT changes nothing where duplicates do not count anyway. */
+    private static boolean leadsToDistinct(RelNode node) {
+        RelNode below = Plans.throughExchanges(node);
+        return below instanceof StreamPhysicalCalc
+                ? leadsToDistinct(below.getInput(0))
+                : below instanceof StreamPhysicalGroupAggregate distinct
+                        && distinct.aggCalls().isEmpty()
+                        && !Ttl.of(distinct).isSet();
     }
 
     private static boolean leadsToJoin(RelNode node) {
@@ -145,7 +177,7 @@ public final class Block {
     /**
      * A shared block is fully optimised, and Flink's last phase accepts only simple nodes twice.
      */
-    private static boolean canBePlannedAgain(RelNode node) {
+    public static boolean canBePlannedAgain(RelNode node) {
         boolean isSimple =
                 node instanceof TableScan
                         || node instanceof Calc
@@ -158,7 +190,8 @@ public final class Block {
     }
 
     private List<RexNode> flatten(RelNode above, boolean existential) {
-        if (!leadsToJoin(above)) {
+        if (!leadsToJoin(above)
+                && !((existential || ignoresDuplicates) && leadsToDistinct(above))) {
             return addInput(Plans.throughExchanges(above), existential);
         }
         RelNode node = Plans.throughTransport(above);
@@ -167,11 +200,27 @@ public final class Block {
             conditions.addAll(RelOptUtil.conjunctions(over(input, Expressions.conditionOf(calc))));
             return project(calc, input);
         }
+        if (node instanceof StreamPhysicalGroupAggregate distinct) {
+            List<RexNode> input = flatten(distinct.getInput(), existential);
+            return IntStream.of(distinct.grouping()).mapToObj(input::get).toList();
+        }
         joins.add(node);
         List<RexNode> row = new ArrayList<>();
         if (node instanceof StreamPhysicalMultiJoin multi) {
             multi.getInputs().forEach(input -> row.addAll(flatten(input, existential)));
-            conditions.addAll(RelOptUtil.conjunctions(over(row, multi.getMultiJoinCondition())));
+            for (RexNode condition : RelOptUtil.conjunctions(multi.getMultiJoinCondition())) {
+                List<RexNode> sides = Expressions.operandsOf(condition);
+                if (condition.isA(SqlKind.EQUALS)
+                        && sides.stream().allMatch(RexInputRef.class::isInstance)) {
+                    List<RexNode> placed =
+                            sides.stream()
+                                    .map(side -> row.get(((RexInputRef) side).getIndex()))
+                                    .toList();
+                    keys.add(new KeyPair(placed.get(0), placed.get(1), false));
+                } else {
+                    conditions.add(Objects.requireNonNull(over(row, condition)));
+                }
+            }
             return row;
         }
         StreamPhysicalJoin join = (StreamPhysicalJoin) node;
@@ -211,20 +260,15 @@ public final class Block {
                         .toList();
         RexNode filter = calc == null ? null : over(row, Expressions.conditionOf(calc));
         List<RexNode> computed = calc == null ? row : project(calc, row);
-        if (filter != null) {
-            projected.add(filter);
-        }
+
         inputs.add(new Input(base, offset, filter, computed, existential));
         return computed;
     }
 
-    private List<RexNode> project(Calc calc, List<RexNode> input) {
-        List<RexNode> row =
-                Expressions.projectionOf(calc).stream()
-                        .map(e -> Expressions.substitute(e, field -> input.get(field.getIndex())))
-                        .toList();
-        projected.addAll(row);
-        return row;
+    private static List<RexNode> project(Calc calc, List<RexNode> input) {
+        return Expressions.projectionOf(calc).stream()
+                .map(e -> Expressions.substitute(e, field -> input.get(field.getIndex())))
+                .toList();
     }
 
     private static @Nullable RexNode over(List<RexNode> row, @Nullable RexNode expression) {

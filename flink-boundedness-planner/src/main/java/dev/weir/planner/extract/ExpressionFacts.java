@@ -102,7 +102,7 @@ final class ExpressionFacts {
                 Expressions.operandsOf(expression).stream().map(this::of).toList();
         if (expression.isA(SqlKind.REINTERPRET)
                 && FlinkTypeFactory.isRowtimeIndicatorType(expression.getType())) {
-            return operands.get(0).asEventTime();
+            return operands.get(0).withEventTime(true);
         }
         if (Expressions.findCall(expression, Expressions::isNonDeterministic) != null) {
             return FieldFacts.of(name, Domain.ANY, Size.INFINITE);
@@ -157,21 +157,43 @@ final class ExpressionFacts {
         if (call.isA(SqlKind.EXTRACT)) {
             return datePart(call, operands.get(1).domain());
         }
-        if (call.isA(SqlKind.MOD)
-                && call.getOperands().stream().allMatch(o -> Types.bits(Types.of(o)) > 0)) {
-            BigInteger least = operands.get(1).domain().least();
-            BigInteger greatest = operands.get(1).domain().greatest();
-            if (least != null && greatest != null && Types.bits(type) > 0) {
-                return signedLike(
-                        operands.get(0).domain(), least.abs().max(greatest.abs()).subtract(ONE));
-            }
+        if (call.isA(SqlKind.MOD)) {
+            return remainder(call, operands);
         }
+        if (Types.bits(type) > 0
+                && call.getOperands().stream().allMatch(o -> Types.bits(Types.of(o)) > 0)
+                && !Expressions.builtInName(call).equals("SIGN")) {
+            return IntegerRanges.of(call, operands.stream().map(FieldFacts::domain).toList());
+        }
+
         if (Expressions.builtInName(call).equals("SIGN")
                 && type.is(LogicalTypeFamily.EXACT_NUMERIC)) {
             BigInteger one = BigInteger.TEN.pow(FieldCodec.scaleOf(type));
             return Domain.of(List.of(Value.of(one.negate()), Value.of(0), Value.of(one)));
         }
         return Domain.ANY;
+    }
+
+    private static Domain remainder(RexCall call, List<FieldFacts> operands) {
+        LogicalType type = Types.of(call);
+        LogicalType divisor = Types.of(call.getOperands().get(1));
+        BigInteger least = operands.get(1).domain().least();
+        BigInteger greatest = operands.get(1).domain().greatest();
+        if (least == null
+                || greatest == null
+                || !call.getOperands().stream()
+                        .map(Types::of)
+                        .allMatch(o -> Types.isWhole(o) && Types.areComparable(o, type))
+                || FieldCodec.scaleOf(divisor) > FieldCodec.scaleOf(type)) {
+            return Domain.ANY;
+        }
+        BigInteger modulus = least.abs().max(greatest.abs()).multiply(Types.ratio(divisor, type));
+        // A decimal remainder can be rounded up to the divisor.
+        return signedLike(
+                operands.get(0).domain(),
+                Types.bits(Types.of(call.getOperands().get(0))) > 0
+                        ? modulus.subtract(ONE)
+                        : modulus);
     }
 
     /** Flink's remainders take the sign of the dividend, so an hour before 1970 is negative. */
@@ -188,6 +210,7 @@ final class ExpressionFacts {
         }
         return switch (unitOf(call.getOperands().get(0))) {
             case HOUR -> signedLike(time, BigInteger.valueOf(23));
+            case MILLISECOND -> signedLike(time, BigInteger.valueOf(999));
             case MINUTE, SECOND -> signedLike(time, BigInteger.valueOf(59));
             case DOW, ISODOW -> Domain.between(1, 7);
             case DAY -> Domain.between(1, 31);

@@ -105,7 +105,7 @@ public final class Expressions {
     }
 
     /** The name of a built-in function. Empty for a user's function, whatever it is called. */
-    static String builtInName(RexCall call) {
+    public static String builtInName(RexCall call) {
         boolean isUsers =
                 call.getOperator() instanceof BridgingSqlFunction bridge
                         ? !(bridge.getDefinition() instanceof BuiltInFunctionDefinition)
@@ -119,40 +119,8 @@ public final class Expressions {
                 && !expression.isA(List.of(SqlKind.IS_DISTINCT_FROM, SqlKind.IS_NOT_DISTINCT_FROM));
     }
 
-    static boolean isNonDeterministic(RexCall call) {
+    public static boolean isNonDeterministic(RexCall call) {
         return !call.getOperator().isDeterministic() || call.getOperator().isDynamicFunction();
-    }
-
-    /** Whether the call is of a kind that throws on some rows, such as a division by a column. */
-    static boolean canFail(RexCall call) {
-        List<RexNode> operands = call.getOperands();
-        if (call.isA(SqlKind.DIVIDE) || call.isA(SqlKind.MOD)) {
-            Constant divisor = Constant.of(operands.get(1));
-            return !SqlTypeUtil.isApproximateNumeric(call.getType())
-                    && (divisor == null
-                            || !divisor.value().isNumber()
-                            || divisor.value().number().signum() == 0);
-        }
-        if (call.isA(SqlKind.CAST)) {
-            boolean parses =
-                    SqlTypeUtil.isString(operands.get(0).getType())
-                            && !SqlTypeUtil.isString(call.getType());
-            boolean leavesFloats =
-                    SqlTypeUtil.isApproximateNumeric(operands.get(0).getType())
-                            && SqlTypeUtil.isDecimal(call.getType());
-            return parses || leavesFloats;
-        }
-        String name = builtInName(call);
-        return name.startsWith("JSON_")
-                || List.of(
-                                "ELEMENT",
-                                "FROM_BASE64",
-                                "CHR",
-                                "SHA2",
-                                "TO_DATE",
-                                "TO_TIMESTAMP",
-                                "ROUND")
-                        .contains(name);
     }
 
     /** The expression much as it was written. */
@@ -181,6 +149,12 @@ public final class Expressions {
                         .toList();
         if (call.isA(SqlKind.CAST)) {
             return "CAST(" + operands.get(0) + " AS " + Types.plainName(call.getType()) + ")";
+        }
+        if (call.isA(SqlKind.REINTERPRET)) {
+            return operands.get(0);
+        }
+        if (call.isA(SqlKind.SEARCH)) {
+            return operands.get(0) + " IN " + operands.get(1).replaceFirst("^Sarg", "");
         }
         if (syntax == SqlSyntax.POSTFIX) {
             return operands.get(0) + " " + name;

@@ -16,6 +16,7 @@ import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.fun.SqlStdOperatorTable;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregateBase;
 import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
@@ -94,9 +95,10 @@ public final class Extraction {
 
     private void require(RexNode condition, @Nullable Predicate predicate) {
         Terms terms = scope.terms();
+        boolean isGuarded = Expressions.findCall(condition, call -> call.isA(SqlKind.OR)) != null;
         if (predicate == null
                 || !Predicates.columnsOf(predicate).stream()
-                        .allMatch(c -> outputs.cannotFail(terms.get(c).expression()))) {
+                        .allMatch(c -> outputs.cannotFail(terms.get(c).expression(), isGuarded))) {
             notUnderstood.add(condition);
         } else {
             required.add(predicate);
@@ -148,6 +150,11 @@ public final class Extraction {
     /** The conditions that stay above the join, as they were written. */
     public List<String> notUnderstood() {
         return notUnderstood.stream().map(condition -> factsOf(condition).name()).toList();
+    }
+
+    /** The arguments of aggregates that stay above the join, as they were written. */
+    public Set<String> unsplit() {
+        return outputs.unsplit();
     }
 
     /** Whether the query groups by the column, which is otherwise returned to compute something. */

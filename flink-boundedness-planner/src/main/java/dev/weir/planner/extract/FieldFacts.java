@@ -47,11 +47,11 @@ public record FieldFacts(
                 name, origin, domain.intersect(narrower), limit, declared, isEventTime);
     }
 
-    FieldFacts asEventTime() {
-        return new FieldFacts(name, origin, domain, limit, declared, true);
+    public FieldFacts withEventTime(boolean follows) {
+        return new FieldFacts(name, origin, domain, limit, declared, follows);
     }
 
-    FieldFacts orNull() {
+    public FieldFacts orNull() {
         return new FieldFacts(
                 name, origin, domain.withNull(true), limit.plus(Size.ONE), declared, isEventTime);
     }

@@ -1,6 +1,7 @@
 package dev.weir.planner.extract;
 
 import dev.weir.config.Declarations;
+import dev.weir.config.Declarations.TableColumn;
 import dev.weir.core.query.Domain;
 import dev.weir.core.query.Size;
 import java.util.ArrayList;
@@ -60,9 +61,25 @@ public final class Lineage {
         if (node instanceof WatermarkAssigner assigner) {
             RowFacts input = of(assigner.getInput());
             List<FieldFacts> fields = new ArrayList<>(input.fields());
+            String name = assigner.getRowType().getFieldNames().get(assigner.rowtimeFieldIndex());
+            FieldFacts time = input.field(assigner.rowtimeFieldIndex());
+            TableColumn origin =
+                    time.origin() != null
+                            ? time.origin()
+                            : Plans.tablesRead(assigner).stream()
+                                    .findFirst()
+                                    .map(table -> new TableColumn(table, name))
+                                    .orElse(null);
             fields.set(
                     assigner.rowtimeFieldIndex(),
-                    input.field(assigner.rowtimeFieldIndex()).asEventTime());
+                    new FieldFacts(
+                            input.name() + "." + name,
+                            origin,
+                            time.domain(),
+                            time.limit(),
+                            time.declared(),
+                            true));
+
             return new RowFacts(input.tables(), fields, input.predicates(), input.isComplete());
         }
         if (node instanceof Calc calc) {
@@ -71,6 +88,13 @@ public final class Lineage {
         List<String> tables =
                 node.getInputs().stream().flatMap(input -> of(input).tables().stream()).toList();
         List<FieldFacts> fields = new ArrayList<>(leadingFields(node));
+        for (int i = 0; i < fields.size() && !(node instanceof Union); i++) {
+            // An operator that holds rows keeps up with the watermark only in its time attributes.
+            boolean isRowtime =
+                    FlinkTypeFactory.isRowtimeIndicatorType(
+                            node.getRowType().getFieldList().get(i).getType());
+            fields.set(i, fields.get(i).withEventTime(isRowtime && fields.get(i).isEventTime()));
+        }
         for (RelDataTypeField field :
                 node.getRowType()
                         .getFieldList()
@@ -82,7 +106,7 @@ public final class Lineage {
                             Size.INFINITE);
             fields.add(
                     FlinkTypeFactory.isRowtimeIndicatorType(field.getType())
-                            ? own.asEventTime()
+                            ? own.withEventTime(true)
                             : own);
         }
         return new RowFacts(

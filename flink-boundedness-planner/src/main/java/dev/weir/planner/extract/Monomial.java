@@ -53,7 +53,7 @@ record Monomial(List<RexNode> conditions, List<RexNode> factors, boolean negativ
 
         /** Monomials whose total is the sum of the expression, when it is summed in a type. */
         List<Monomial> sumOf(RexNode expression, LogicalType sum) {
-            RexNode bare = Types.withoutCasts(expression);
+            RexNode bare = asCase(Types.withoutCasts(expression));
             if (RexLiteral.isNullLiteral(bare)) {
                 return List.of();
             }
@@ -72,7 +72,7 @@ record Monomial(List<RexNode> conditions, List<RexNode> factors, boolean negativ
 
         /** Monomials without factors, of which one counts wherever the expression is not NULL. */
         List<Monomial> presenceOf(RexNode expression) {
-            RexNode bare = Types.withoutCasts(expression);
+            RexNode bare = asCase(Types.withoutCasts(expression));
             if (RexLiteral.isNullLiteral(bare)) {
                 return List.of();
             }
@@ -82,6 +82,26 @@ record Monomial(List<RexNode> conditions, List<RexNode> factors, boolean negativ
                 return byBranch(call, this::presenceOf);
             }
             return List.of(ONE.where(notNull(bare)));
+        }
+
+        /** Spells IF and COALESCE over several streams as CASE. */
+        private RexNode asCase(RexNode expression) {
+            if (!(expression instanceof RexCall call)
+                    || terms.streamOf(call) != Terms.SEVERAL_STREAMS
+                    || call.isA(SqlKind.CASE)
+                    || ExpressionFacts.choicesOf(call).isEmpty()) {
+                return expression;
+            }
+            List<RexNode> branches = new ArrayList<>();
+            for (RexNode choice : call.getOperands()) {
+                branches.addAll(
+                        List.of(rex.makeCall(SqlStdOperatorTable.IS_NOT_NULL, choice), choice));
+            }
+            branches.remove(branches.size() - 2);
+            return rex.makeCall(
+                    call.getType(),
+                    SqlStdOperatorTable.CASE,
+                    Expressions.builtInName(call).equals("IF") ? call.getOperands() : branches);
         }
 
         private List<Monomial> arithmetic(RexCall call, LogicalType sum) {

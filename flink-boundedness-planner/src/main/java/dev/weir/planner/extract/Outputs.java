@@ -6,6 +6,7 @@ import dev.weir.runtime.table.FieldCodec;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -26,6 +27,7 @@ final class Outputs {
     private final Set<RexNode> computedBelow = new HashSet<>();
     private final boolean opensKeys;
     private final List<Cell> cells = new ArrayList<>();
+    private final Set<String> unsplit = new LinkedHashSet<>();
     private final Set<Integer> keys = new HashSet<>();
 
     /** A column if it has no measure. */
@@ -48,6 +50,19 @@ final class Outputs {
         return above(expression, false);
     }
 
+    /** The same for an aggregate's argument that no stream can compute on its own. */
+    RexNode argument(RexNode expression) {
+        if (scope.terms().streamOf(expression) != Terms.NO_STREAM) {
+            unsplit.add(scope.facts().of(expression).name());
+        }
+        return above(expression);
+    }
+
+    /** Those arguments, as they were written. */
+    Set<String> unsplit() {
+        return unsplit;
+    }
+
     /** The same for an expression that the query groups by. */
     RexNode key(RexNode expression) {
         return above(expression, true);
@@ -61,17 +76,24 @@ final class Outputs {
 
     /** Whether one stream can compute it, without failing on a row that the join would discard. */
     boolean canComputeBelow(RexNode expression) {
-        return scope.terms().streamOf(expression) >= 0 && cannotFail(expression);
+        return scope.terms().streamOf(expression) >= 0 && cannotFail(expression, false);
     }
 
-    boolean cannotFail(RexNode expression) {
+    /**
+     * A user's function is trusted, as Flink trusts it in a join key, unless another test guards
+     * it.
+     */
+    boolean cannotFail(RexNode expression, boolean isGuarded) {
         RexNode bare = Types.withoutCasts(expression);
         if (computedBelow.contains(bare)
                 || (scope.terms().streamOf(bare) >= 0 && scope.isFiltered(bare))) {
             return true;
         }
-        return !(bare instanceof RexCall call && Expressions.canFail(call))
-                && Expressions.operandsOf(bare).stream().allMatch(this::cannotFail);
+        return (!(bare instanceof RexCall call)
+                        || TotalFunctions.includes(call)
+                        || (!isGuarded && Expressions.builtInName(call).isEmpty()))
+                && Expressions.operandsOf(bare).stream()
+                        .allMatch(operand -> cannotFail(operand, isGuarded));
     }
 
     private RexNode above(RexNode expression, boolean isKey) {

@@ -83,7 +83,7 @@ final class PartialSums {
             if (outputs.canComputeBelow(factor)) {
                 products.merge(terms.streamOf(factor), widened(factor), this::multiply);
             } else {
-                factorsAbove.add(widened(outputs.above(factor)));
+                factorsAbove.add(widened(outputs.argument(factor)));
             }
         }
         if (kind == Measure.Kind.FLOATING_SUM && products.size() + factorsAbove.size() > 1) {

@@ -1,13 +1,17 @@
 package dev.weir.planner.extract;
 
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Exchange;
+import org.apache.calcite.rel.core.Join;
+import org.apache.calcite.rel.core.JoinRelType;
 import org.apache.calcite.rel.core.Sort;
 import org.apache.calcite.rel.core.TableScan;
 import org.apache.flink.table.catalog.ObjectIdentifier;
@@ -18,6 +22,7 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalD
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregateBase;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalLookupJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMiniBatchAssigner;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMultiJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregateBase;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRel;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalWindowAggregateBase;
@@ -76,15 +81,35 @@ public final class Plans {
 
     /** The catalog tables that a plan reads. */
     public static Set<ObjectIdentifier> tablesRead(RelNode root) {
-        Set<ObjectIdentifier> tables = new LinkedHashSet<>();
+        return scansOf(root).collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+
+    public static long timesRead(RelNode root, ObjectIdentifier table) {
+        return scansOf(root).filter(table::equals).count();
+    }
+
+    private static Stream<ObjectIdentifier> scansOf(RelNode root) {
         RelNode node = throughTransport(root);
         TableSourceTable source =
                 node instanceof TableScan ? node.getTable().unwrap(TableSourceTable.class) : null;
-        if (source != null && !source.contextResolvedTable().isAnonymous()) {
-            tables.add(source.contextResolvedTable().getIdentifier());
-        }
-        node.getInputs().forEach(input -> tables.addAll(tablesRead(input)));
-        return tables;
+        return source == null || source.contextResolvedTable().isAnonymous()
+                ? node.getInputs().stream().flatMap(Plans::scansOf)
+                : Stream.of(source.contextResolvedTable().getIdentifier());
+    }
+
+    /** The nodes below an outer or anti join, which turns a lost row into an invented one. */
+    public static Set<RelNode> belowOuterJoins(RelNode node, boolean isBelow) {
+        Set<RelNode> below = new HashSet<>(isBelow ? Set.of(node) : Set.of());
+        boolean inventsRows =
+                node instanceof Join join
+                        ? join.getJoinType() != JoinRelType.INNER
+                                && join.getJoinType() != JoinRelType.SEMI
+                        : node instanceof StreamPhysicalMultiJoin multi
+                                && multi.getJoinTypes().stream().anyMatch(JoinRelType::isOuterJoin);
+        RelNode shared = sharedBlockOf(node);
+        (shared == null ? node.getInputs() : List.of(shared))
+                .forEach(input -> below.addAll(belowOuterJoins(input, isBelow || inventsRows)));
+        return below;
     }
 
     /** The input fields with which the rows of a one-input node start. */

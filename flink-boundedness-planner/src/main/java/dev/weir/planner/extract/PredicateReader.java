@@ -9,13 +9,16 @@ import dev.weir.planner.extract.ColumnFilters.Filter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.type.SqlTypeName;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -162,6 +165,22 @@ final class PredicateReader {
                     filter != null && filter.isExact() && terms.streamOf(filter.operand()) >= 0;
             return filter != null && isUsable ? filter.on(terms.columnOf(filter.operand())) : null;
         }
+        if (Stream.of(first, second).map(Types::of).anyMatch(t -> t.is(LogicalTypeRoot.DECIMAL))
+                && Stream.of(first, second).map(Types::of).anyMatch(Types::isFloating)) {
+            // Flink uses Double.compare here, whose order is that of the cells themselves.
+            RelDataType asDouble =
+                    rex.getTypeFactory()
+                            .createTypeWithNullability(
+                                    rex.getTypeFactory().createSqlType(SqlTypeName.DOUBLE), true);
+            return edges(
+                    kind,
+                    terms.columnOf(Expressions.cast(rex, asDouble, first)),
+                    terms.columnOf(Expressions.cast(rex, asDouble, second)));
+        }
+        return compareAlike(kind, first, second);
+    }
+
+    private @Nullable Predicate compareAlike(SqlKind kind, RexNode first, RexNode second) {
         RexNode left = promoted(first, second);
         RexNode right = promoted(second, first);
         LogicalType type = Types.of(left);

@@ -168,7 +168,7 @@ public final class Regrouping {
                             List.of(terms.columnOf(measured)));
             value = outputs.measure(measure, Types.plain(measured.getType(), rex.getTypeFactory()));
         } else {
-            value = outputs.above(argument);
+            value = outputs.argument(argument);
         }
         RelDataType type =
                 rex.getTypeFactory()

@@ -86,7 +86,7 @@ final class ScanFacts {
     }
 
     /** Null if the scan no longer returns a column that the filter reads. */
-    private static @Nullable RexNode overScan(RexNode filter, RowType row, TableScan scan) {
+    static @Nullable RexNode overScan(RexNode filter, RowType row, TableScan scan) {
         List<String> names = scan.getRowType().getFieldNames();
         for (int field : RelOptUtil.InputFinder.bits(filter)) {
             if (field >= row.getFieldCount() || !names.contains(row.getFieldNames().get(field))) {

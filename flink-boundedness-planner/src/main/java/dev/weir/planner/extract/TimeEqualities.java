@@ -32,7 +32,11 @@ public final class TimeEqualities {
         return Stream.of(
                         lineage.of(join.getLeft()).field(bounds.getLeftTimeIdx()),
                         lineage.of(join.getRight()).field(bounds.getRightTimeIdx()))
-                .filter(time -> bounds.isEventTime() && !time.isEventTime())
+                .filter(
+                        time ->
+                                !(join instanceof RowFacts.Provider)
+                                        && bounds.isEventTime()
+                                        && !time.isEventTime())
                 .map(FieldFacts::name)
                 .findFirst();
     }

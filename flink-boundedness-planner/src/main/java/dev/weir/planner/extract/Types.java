@@ -14,6 +14,7 @@ import java.util.List;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rel.type.RelDataTypeFactory;
 import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexFieldAccess;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
@@ -77,6 +78,11 @@ public final class Types {
         return type.getTypeRoot().name();
     }
 
+    /** Whether the values of two expressions become the same cells. */
+    public static boolean haveOneUnit(RexNode a, RexNode b) {
+        return unitOf(of(a)).equals(unitOf(of(b)));
+    }
+
     /** How many units of the finer type make one of the coarser. */
     static BigInteger ratio(LogicalType coarser, LogicalType finer) {
         return BigInteger.TEN.pow(FieldCodec.scaleOf(finer) - FieldCodec.scaleOf(coarser));
@@ -135,12 +141,27 @@ public final class Types {
         return LogicalTypeChecks.getPrecision(type) - FieldCodec.scaleOf(type);
     }
 
+    /** A NOT NULL field of a row is NULL when the row is, and only the cast around it says so. */
+    private static boolean admitsHiddenNull(RexCall cast) {
+        RexNode operand = cast.getOperands().get(0);
+        return cast.getType().isNullable()
+                && !operand.getType().isNullable()
+                && readsNestedValue(operand);
+    }
+
+    private static boolean readsNestedValue(RexNode expression) {
+        return expression instanceof RexFieldAccess
+                || expression.isA(SqlKind.ITEM)
+                || Expressions.operandsOf(expression).stream().anyMatch(Types::readsNestedValue);
+    }
+
     /** The expression without the casts around it that change no value. */
     public static RexNode withoutCasts(RexNode expression) {
         RexNode inner = expression;
         while (inner instanceof RexCall cast
                 && cast.isA(SqlKind.CAST)
-                && holds(of(cast), of(cast.getOperands().get(0)))) {
+                && holds(of(cast), of(cast.getOperands().get(0)))
+                && !admitsHiddenNull(cast)) {
             inner = cast.getOperands().get(0);
         }
         return inner;

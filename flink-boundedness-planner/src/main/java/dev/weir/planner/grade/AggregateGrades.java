@@ -19,6 +19,7 @@ import org.apache.calcite.rel.core.Window;
 import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.SqlOperator;
 import org.apache.flink.table.functions.BuiltInFunctionDefinition;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
@@ -255,10 +256,19 @@ final class AggregateGrades {
                                                 call.distinct,
                                                 RelOptUtil.InputFinder.bits(call).asList()))
                         .toList();
+        Size lagged = laggedRows(over, group);
         Grade grade =
                 group.lowerBound.isUnbounded()
                         ? accumulators(
-                                keys, calls, input, false, Size.ONE, subject + " keeps one entry")
+                                keys,
+                                calls,
+                                input,
+                                false,
+                                lagged,
+                                subject
+                                        + (lagged.equals(Size.ONE)
+                                                ? " keeps one entry"
+                                                : " keeps " + lagged + " values"))
                         : Grade.perKey(
                                 keys,
                                 frameRows(over, group),
@@ -276,14 +286,33 @@ final class AggregateGrades {
 
     private static Size frameRows(StreamPhysicalOverAggregateBase over, Window.Group group) {
         RexNode offset = group.lowerBound.getOffset();
-        if (offset instanceof RexInputRef constant) {
-            int fields =
-                    over.logicWindow().getRowType().getFieldCount()
-                            - over.logicWindow().groups.stream()
-                                    .mapToInt(g -> g.aggCalls.size())
-                                    .sum();
-            offset = over.logicWindow().constants.get(constant.getIndex() - fields);
-        }
-        return Size.of(offset == null ? 1 : RexLiteral.intValue(offset) + 1L);
+        return offset == null ? Size.ONE : constant(over, offset).plus(Size.ONE);
+    }
+
+    /** LAG keeps as many values as it looks back. */
+    private static Size laggedRows(StreamPhysicalOverAggregateBase over, Window.Group group) {
+        return group.aggCalls.stream()
+                .filter(call -> call.isA(SqlKind.LAG))
+                .map(
+                        call ->
+                                call.getOperands().size() > 1
+                                        ? constant(over, call.getOperands().get(1))
+                                        : Size.ONE)
+                .reduce(Size.ONE, Size::plus);
+    }
+
+    /** A window refers to its constants as if they were fields after its input's. */
+    private static Size constant(StreamPhysicalOverAggregateBase over, RexNode reference) {
+        Window window = over.logicWindow();
+        int fields =
+                window.getRowType().getFieldCount()
+                        - window.groups.stream().mapToInt(g -> g.aggCalls.size()).sum();
+        RexNode value =
+                reference instanceof RexInputRef field && field.getIndex() >= fields
+                        ? window.constants.get(field.getIndex() - fields)
+                        : reference;
+        return value instanceof RexLiteral
+                ? Size.of(Math.abs((long) RexLiteral.intValue(value)))
+                : Size.INFINITE;
     }
 }

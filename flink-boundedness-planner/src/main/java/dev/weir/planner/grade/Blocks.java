@@ -29,7 +29,7 @@ final class Blocks {
      * Decides the block that ends at a node. Called from the top down, it leaves each join with the
      * outermost block that qualifies, or else with the outermost one.
      */
-    void visit(RelNode node) {
+    void visit(RelNode node, boolean isReducedAbove) {
         Block block = Block.endingAt(node, UnaryOperator.identity());
         if (block == null) {
             return;
@@ -45,7 +45,8 @@ final class Blocks {
                                                         || qualifies(join)))) {
             return;
         }
-        Decision decision = decider.decide(block);
+        Decision decision =
+                isReducedAbove ? decider.decide(block).asPartOfMore() : decider.decide(block);
         if (aggregate != null) {
             decisions.put(aggregate, decision);
         }

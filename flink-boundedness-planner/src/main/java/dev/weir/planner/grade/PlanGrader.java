@@ -1,11 +1,14 @@
 package dev.weir.planner.grade;
 
+import dev.weir.core.Verdict;
 import dev.weir.planner.decide.BlockFixes;
 import dev.weir.planner.decide.ColumnNames;
 import dev.weir.planner.decide.Decider;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.nodes.GradedNodes;
+import dev.weir.planner.nodes.StreamPhysicalSlidingJoin;
 import dev.weir.planner.nodes.StreamPhysicalSynopsisJoin;
+import dev.weir.report.Guarantee;
 import dev.weir.report.OperatorReport;
 import dev.weir.report.PlanNode;
 import dev.weir.report.QueryReport;
@@ -17,8 +20,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Calc;
+import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.core.TableScan;
 import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
 import org.apache.flink.table.planner.plan.utils.RankUtil;
 import org.jspecify.annotations.Nullable;
@@ -56,11 +64,15 @@ public final class PlanGrader {
                     "WatermarkAssigner",
                     "WindowTableFunction");
 
+    private static final Set<String> PASSING_ON =
+            Set.of("Calc", "Exchange", "GlobalGroupAggregate", "Sink", "Union");
+
     private final Decider decider;
     private final Blocks blocks;
     private final JoinGrades joins;
     private final AggregateGrades aggregates;
     private final RowGrades rows;
+    private final SlidingAdvice advice;
     private final Map<RelNode, Integer> positions = new HashMap<>();
     private final List<PlanNode> plan = new ArrayList<>();
 
@@ -78,7 +90,8 @@ public final class PlanGrader {
                         decider.lineage(), blocks, names == null ? new ColumnNames(null) : names);
         aggregates = new AggregateGrades(decider.lineage(), blocks, maxEntries);
         rows = new RowGrades(decider.lineage(), maxEntries);
-        roots.forEach(this::visit);
+        advice = new SlidingAdvice(decider, roots, names != null);
+        roots.forEach(root -> visit(root, false));
         faults.forEach(this::noteOnLastJoin);
     }
 
@@ -110,35 +123,59 @@ public final class PlanGrader {
         return grade == null ? copy : GradedNodes.annotate(copy, grade);
     }
 
-    private int visit(RelNode node) {
+    private int visit(RelNode node, boolean isReducedAbove) {
         RelNode shared = Plans.sharedBlockOf(node);
         if (shared != null) {
-            return visit(shared);
+            return visit(shared, isReducedAbove);
         }
         Integer known = positions.get(node);
         if (known != null) {
             return known;
         }
         try {
-            blocks.visit(node);
+            blocks.visit(node, isReducedAbove);
         } catch (RuntimeException | AssertionError e) {
             LOG.warn("Weir failed to analyse the block that ends at {}.", nameOf(node), e);
         }
-        List<Integer> inputs = node.getInputs().stream().map(this::visit).toList();
-        plan.add(new PlanNode(nameOf(node), tableOf(node), inputs, gradeOf(node)));
+        List<Integer> inputs =
+                node.getInputs().stream()
+                        .map(input -> visit(input, isReducedAbove || reduces(node)))
+                        .toList();
+        plan.add(new PlanNode(nameOf(node), tableOf(node), inputs, gradeOf(node, isReducedAbove)));
         positions.put(node, plan.size() - 1);
         return plan.size() - 1;
     }
 
-    private @Nullable OperatorReport gradeOf(RelNode node) {
+    /**
+     * Whether the node can need less than its input gives. The upper half of an aggregate does not.
+     */
+    private static boolean reduces(RelNode node) {
+        if (PASSING_ON.contains(nameOf(node))) {
+            return false;
+        }
+        RelNode below =
+                node instanceof StreamPhysicalGroupAggregateBase
+                        ? Plans.throughTransport(node.getInput(0))
+                        : node;
+        return !(below instanceof Calc
+                && below.getInput(0) instanceof StreamPhysicalSynopsisJoin join
+                && join.decision().block().aggregate() != null);
+    }
+
+    private @Nullable OperatorReport gradeOf(RelNode node, boolean isReducedAbove) {
         String name = nameOf(node);
         try {
             if (node instanceof StreamPhysicalSynopsisJoin join) {
-                return join.grade(blocks.fixesFor(join.decision()));
+                return join.grade(
+                        (isReducedAbove ? join.decision().asPartOfMore() : join.decision())
+                                .verdict(),
+                        blocks.fixesFor(join.decision()));
             }
-            Grade grade = joins.of(node);
-            grade = grade != null ? grade : aggregates.of(node);
-            grade = grade != null ? grade : rows.of(node);
+            if (node instanceof StreamPhysicalSlidingJoin join) {
+                return isReducedAbove ? withoutRefutation(join.grade()) : join.grade();
+            }
+            Grade grade = stockGrade(node);
+
             if (grade == null && !STATELESS.contains(name)) {
                 grade =
                         Grade.of(
@@ -152,6 +189,41 @@ public final class PlanGrader {
             return Grade.of(StateGrade.UNKNOWN, "Weir failed to grade " + name + ": " + e)
                     .toReport(name);
         }
+    }
+
+    private @Nullable Grade stockGrade(RelNode node) {
+        Grade grade = joins.of(node);
+        if (grade != null) {
+            return node instanceof StreamPhysicalJoin || node instanceof StreamPhysicalIntervalJoin
+                    ? advice.add(grade, (Join) node)
+                    : grade;
+        }
+        grade = aggregates.of(node);
+        if (grade != null && readsShedRows(node)) {
+            return grade.lossy("Its input has lost rows, so its values are not SQL's.");
+        }
+        return grade != null ? grade : rows.of(node);
+    }
+
+    private static OperatorReport withoutRefutation(OperatorReport grade) {
+        Verdict verdict =
+                grade.verdict() == Verdict.UNBOUNDED ? Verdict.NOT_PROVEN : grade.verdict();
+        return new OperatorReport(
+                grade.operator(),
+                verdict,
+                grade.state(),
+                grade.maxEntries(),
+                grade.guarantee(),
+                grade.reason(),
+                grade.fixes());
+    }
+
+    private static boolean readsShedRows(RelNode node) {
+        return Plans.nodesOf(node)
+                .anyMatch(
+                        below ->
+                                below instanceof StreamPhysicalSlidingJoin join
+                                        && join.grade().guarantee() == Guarantee.LOSSY);
     }
 
     private static String nameOf(RelNode node) {

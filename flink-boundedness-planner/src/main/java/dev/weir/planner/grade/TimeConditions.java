@@ -59,7 +59,13 @@ final class TimeConditions {
                 RelOptUtil.conjunctions(join.getCondition()).stream()
                         .filter(this::comparesTimes)
                         .toList();
-        String band = canBeIntervalJoin() ? band() : null;
+        // A second limit on one side, or two time attributes in the result, defeat Flink's rule.
+        String band =
+                conditions.isEmpty()
+                                && canBeIntervalJoin()
+                                && fields.stream().noneMatch(FieldFacts::isEventTime)
+                        ? band()
+                        : null;
         Grade fixable = grade.withFixes(band == null ? List.of() : List.of(band));
         return conditions.isEmpty()
                 ? fixable
@@ -98,7 +104,10 @@ final class TimeConditions {
         }
         for (RexNode condition : conditions) {
             if (!isPlainComparison(condition)) {
-                return Expressions.print(condition, field -> fields.get(field).name())
+                return "a condition on "
+                        + compared.stream()
+                                .map(FieldFacts::name)
+                                .collect(Collectors.joining(" and "))
                         + " is not a comparison of two times with a constant interval";
             }
         }

@@ -22,7 +22,8 @@ public final class GradedNodes {
         if (node instanceof StreamPhysicalJoin join) {
             return new GradedJoin(join, grade);
         }
-        if (node instanceof StreamPhysicalIntervalJoin join) {
+        if (node instanceof StreamPhysicalIntervalJoin join
+                && !(node instanceof StreamPhysicalSlidingJoin)) {
             return new GradedIntervalJoin(join, grade);
         }
         if (node instanceof StreamPhysicalGroupAggregate aggregate

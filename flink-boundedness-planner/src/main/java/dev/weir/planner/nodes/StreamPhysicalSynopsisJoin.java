@@ -1,5 +1,6 @@
 package dev.weir.planner.nodes;
 
+import dev.weir.core.Verdict;
 import dev.weir.core.analysis.Layout;
 import dev.weir.core.query.Query;
 import dev.weir.planner.decide.Decision;
@@ -63,11 +64,11 @@ public final class StreamPhysicalSynopsisJoin extends StreamPhysicalMultiJoin
         return details.decision();
     }
 
-    public OperatorReport grade(List<String> fixes) {
+    public OperatorReport grade(Verdict verdict, List<String> fixes) {
         Rewrite rewrite = details.rewrite();
         return new OperatorReport(
                 "SynopsisJoin",
-                decision().verdict(),
+                verdict,
                 rewrite.state(),
                 rewrite.state() == StateGrade.CONSTANT ? rewrite.layout().entries().count() : null,
                 rewrite.guarantee(),
@@ -92,7 +93,9 @@ public final class StreamPhysicalSynopsisJoin extends StreamPhysicalMultiJoin
         }
         SynopsisTerms.describe(details.rewrite().layout(), writer);
         GradeTerms.describe(
-                grade(List.of()), writer, details.rewrite().state() != StateGrade.CONSTANT);
+                grade(decision().verdict(), List.of()),
+                writer,
+                details.rewrite().state() != StateGrade.CONSTANT);
         // Flink takes nodes with one digest to be the same.
         boolean isDigest =
                 !FlinkInternals.explains(writer) && !(writer instanceof RelDescriptionWriterImpl);

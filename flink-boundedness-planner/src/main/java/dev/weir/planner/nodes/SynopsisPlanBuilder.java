@@ -10,6 +10,7 @@ import dev.weir.core.query.Size;
 import dev.weir.planner.decide.Decision;
 import dev.weir.planner.decide.Rewrite;
 import dev.weir.planner.extract.Block;
+import dev.weir.planner.extract.Calcs;
 import dev.weir.planner.extract.Expressions;
 import dev.weir.planner.extract.Extraction;
 import dev.weir.planner.extract.FieldFacts;

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The longest paths along edges: how far one column must at least be above another. */
-final class Gaps {
+public final class Gaps {
     private final List<Integer> columns;
     private final Map<Integer, Integer> nodes = new HashMap<>();
     private final @Nullable BigInteger[][] longest;
@@ -30,7 +30,7 @@ final class Gaps {
     }
 
     /** Empty if the edges contradict each other. */
-    static Optional<Gaps> of(List<Edge> edges) {
+    public static Optional<Gaps> of(List<Edge> edges) {
         Gaps gaps = new Gaps(edges);
         for (Edge edge : edges) {
             BigInteger back = gaps.between(edge.to(), edge.from());
@@ -74,7 +74,7 @@ final class Gaps {
     }
 
     /** The least value of {@code to - from}, or null if no path leads there. */
-    @Nullable BigInteger between(int from, int to) {
+    public @Nullable BigInteger between(int from, int to) {
         if (from == to) {
             return BigInteger.ZERO;
         }

@@ -2,12 +2,13 @@ package dev.weir.runtime.state;
 
 import dev.weir.core.tree.Page;
 import dev.weir.core.tree.PageStore;
-import dev.weir.core.value.Tuple;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
@@ -21,21 +22,22 @@ import org.jspecify.annotations.Nullable;
  * <p>A backend that serializes on every access, such as RocksDB, gets a write-back cache of at most
  * {@link #CACHED_RECORDS} records. It must be flushed before each snapshot.
  */
-public final class KeyedPages implements PageStore {
+public final class KeyedPages<K> implements PageStore {
+    private static final String NAME = "pages";
     private static final int CACHED_RECORDS = 100_000;
 
-    private final Map<Address, Cached> cache = new LinkedHashMap<>(16, 0.75f, true);
+    private final Map<Address<K>, Cached> cache = new LinkedHashMap<>(16, 0.75f, true);
     private int cachedRecords;
 
     @SuppressWarnings("NullAway.Init") // Set by open.
-    private KeyedStateBackend<Tuple> backend;
+    private KeyedStateBackend<K> backend;
 
     @SuppressWarnings("NullAway.Init") // Set by open.
-    private InternalValueState<Tuple, Long, Page> state;
+    private InternalValueState<K, Long, Page> state;
 
     private boolean caches;
 
-    private record Address(Tuple key, long id) {}
+    private record Address<K>(K key, long id) {}
 
     private static final class Cached {
         private final @Nullable Page page;
@@ -53,13 +55,13 @@ public final class KeyedPages implements PageStore {
 
     /** Fails if the restored state was written with another format. */
     @SuppressWarnings("unchecked") // Every backend's value state has namespaces.
-    public void open(KeyedStateBackend<Tuple> keyedBackend, String format) throws Exception {
+    public void open(KeyedStateBackend<K> keyedBackend, String format) throws Exception {
         ValueState<Page> pages =
                 keyedBackend.getOrCreateKeyedState(
                         LongSerializer.INSTANCE,
-                        new ValueStateDescriptor<>("pages", new PageSerializer(format)));
+                        new ValueStateDescriptor<>(NAME, new PageSerializer(format)));
         backend = keyedBackend;
-        state = (InternalValueState<Tuple, Long, Page>) pages;
+        state = (InternalValueState<K, Long, Page>) pages;
         caches = keyedBackend.isSafeToReuseKVState();
     }
 
@@ -68,7 +70,7 @@ public final class KeyedPages implements PageStore {
         if (!caches) {
             return load(id);
         }
-        Address address = new Address(backend.getCurrentKey(), id);
+        Address<K> address = addressOf(id);
         Cached cached = cache.get(address);
         if (cached == null) {
             cached = new Cached(load(id), false);
@@ -80,9 +82,16 @@ public final class KeyedPages implements PageStore {
     @Override
     public void write(long id, @Nullable Page page) {
         if (caches) {
-            remember(new Address(backend.getCurrentKey(), id), new Cached(page, true));
+            remember(addressOf(id), new Cached(page, true));
         } else {
             store(id, page);
+        }
+    }
+
+    /** The keys that have a tree, if nothing has been written since the last flush. */
+    public List<K> keys() {
+        try (Stream<K> keys = backend.getKeys(NAME, 0L)) {
+            return keys.toList();
         }
     }
 
@@ -91,21 +100,26 @@ public final class KeyedPages implements PageStore {
         cache.forEach(this::writeBack);
     }
 
-    private void remember(Address address, Cached cached) {
+    private Address<K> addressOf(long id) {
+        // A DataStream's key can be an object that its source reuses.
+        return new Address<>(backend.getKeySerializer().copy(backend.getCurrentKey()), id);
+    }
+
+    private void remember(Address<K> address, Cached cached) {
         Cached replaced = cache.put(address, cached);
         cachedRecords += cached.weight() - (replaced == null ? 0 : replaced.weight());
         while (cachedRecords > CACHED_RECORDS) {
-            Iterator<Map.Entry<Address, Cached>> oldestFirst = cache.entrySet().iterator();
-            Map.Entry<Address, Cached> oldest = oldestFirst.next();
+            Iterator<Map.Entry<Address<K>, Cached>> oldestFirst = cache.entrySet().iterator();
+            Map.Entry<Address<K>, Cached> oldest = oldestFirst.next();
             writeBack(oldest.getKey(), oldest.getValue());
             cachedRecords -= oldest.getValue().weight();
             oldestFirst.remove();
         }
     }
 
-    private void writeBack(Address address, Cached cached) {
+    private void writeBack(Address<K> address, Cached cached) {
         if (cached.dirty) {
-            Tuple current = backend.getCurrentKey();
+            K current = backend.getCurrentKey();
             backend.setCurrentKey(address.key());
             store(address.id(), cached.page);
             backend.setCurrentKey(current);

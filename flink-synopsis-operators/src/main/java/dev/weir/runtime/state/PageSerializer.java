@@ -156,9 +156,9 @@ public final class PageSerializer extends TypeSerializer<Page> {
             }
             // Flink's own refusal would not say why.
             throw new FlinkRuntimeException(
-                    "The saved synopsis belongs to another query, and lacks rows that this one"
-                        + " could need. Restore the original query, or replay the input without the"
-                        + " savepoint. Saved: ["
+                    "The saved state belongs to another query, and lacks rows that this one could"
+                            + " need. Restore the original query, or replay the input without the"
+                            + " savepoint. Saved: ["
                             + firstLineOnlyIn(saved.format, format)
                             + "]. Now: ["
                             + firstLineOnlyIn(format, saved.format)

@@ -1,6 +1,5 @@
-package dev.weir.planner.nodes;
+package dev.weir.planner.extract;
 
-import dev.weir.planner.extract.Expressions;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.calcite.plan.RelTraitSet;
@@ -15,11 +14,11 @@ import org.apache.flink.table.planner.plan.nodes.FlinkConventions;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalCalc;
 
 /** Builds the Calcs around Weir's nodes. */
-final class Calcs {
+public final class Calcs {
     private Calcs() {}
 
     /** The traits of a node that Flink's last phase has yet to see. */
-    static RelTraitSet freshTraits(RelNode node) {
+    public static RelTraitSet freshTraits(RelNode node) {
         return node.getCluster()
                 .getPlanner()
                 .emptyTraitSet()
@@ -27,7 +26,7 @@ final class Calcs {
     }
 
     /** Filters and projects into the given row type. */
-    static RelNode of(
+    public static RelNode of(
             RelNode input, List<RexNode> filters, List<RexNode> projection, RelDataType rowType) {
         RexBuilder rex = input.getCluster().getRexBuilder();
         List<RexNode> typed =
@@ -53,7 +52,8 @@ final class Calcs {
     }
 
     /** The row type of a projection. */
-    static RelDataType rowTypeOf(RelNode node, List<RexNode> projection, List<String> names) {
+    public static RelDataType rowTypeOf(
+            RelNode node, List<RexNode> projection, List<String> names) {
         return node.getCluster()
                 .getTypeFactory()
                 .createStructType(

@@ -1,0 +1,188 @@
+package dev.weir.config;
+
+import dev.weir.config.TableOption.Kind;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.apache.flink.table.catalog.ContextResolvedTable;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.apache.flink.table.catalog.ResolvedSchema;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What is declared about the keys of one table and the order of its rows, and its fallback window.
+ * These are the k-constraints of Babu, Srivastava and Widom, with slack in event time and not in
+ * positions, which merging partitions would destroy.
+ */
+public final class TableRules {
+    private final ContextResolvedTable table;
+    private final ResolvedSchema schema;
+    private final List<TableOption> onColumns = new ArrayList<>();
+    private final Map<Kind, TableOption> onTable = new EnumMap<>(Kind.class);
+    private final Map<ObjectIdentifier, Map<Kind, TableOption>> byParent = new LinkedHashMap<>();
+
+    /** A foreign key, and how long before or after its parent a row can come. */
+    public record Reference(
+            ObjectIdentifier parent,
+            List<String> columns,
+            @Nullable TableOption maxBefore,
+            @Nullable TableOption maxAfter) {}
+
+    TableRules(ContextResolvedTable table) {
+        this.table = table;
+        this.schema = table.getResolvedSchema();
+    }
+
+    /** The declarations about single columns. */
+    public List<TableOption> onColumns() {
+        return onColumns;
+    }
+
+    /** Empty if none are declared. */
+    public List<String> unique() {
+        return columnsIn(onTable.get(Kind.UNIQUE));
+    }
+
+    public @Nullable Window window() {
+        TableOption option = onTable.get(Kind.WINDOW);
+        return option == null ? null : Window.parse(option.key(), option.value());
+    }
+
+    public @Nullable TableOption partitionBy() {
+        return onTable.get(Kind.PARTITION_BY);
+    }
+
+    public List<Reference> references() {
+        List<Reference> references = new ArrayList<>();
+        byParent.forEach(
+                (parent, parts) ->
+                        references.add(
+                                new Reference(
+                                        parent,
+                                        columnsIn(parts.get(Kind.COLUMNS)),
+                                        parts.get(Kind.MAX_BEFORE),
+                                        parts.get(Kind.MAX_AFTER))));
+        return references;
+    }
+
+    public List<String> columnsIn(@Nullable TableOption option) {
+        if (option == null) {
+            return List.of();
+        }
+        List<String> names = ValueParser.items(option.value().replace("`", ""));
+        if (names.isEmpty() || names.stream().distinct().count() < names.size()) {
+            throw option.error("it must list columns, each once.");
+        }
+        names.forEach(name -> Declarations.columnOf(option, name, schema));
+        return names;
+    }
+
+    void add(TableOption option, Supplier<ContextResolvedTable> parent) {
+        switch (option.kind()) {
+            case UNIQUE, WINDOW, PARTITION_BY -> putOnce(onTable, option);
+            case COLUMNS, MAX_BEFORE, MAX_AFTER -> {
+                ContextResolvedTable named = parent.get();
+                if (option.kind() != Kind.COLUMNS) {
+                    requireWatermark(option, table);
+                    requireWatermark(option, named);
+                }
+                putOnce(
+                        byParent.computeIfAbsent(
+                                named.getIdentifier(), id -> new EnumMap<>(Kind.class)),
+                        option);
+            }
+            default -> {
+                requireType(option, typeOf(option, option.subject()));
+                requireWatermark(option, table);
+                onColumns.add(option);
+            }
+        }
+    }
+
+    /** Checks what takes several declarations to judge. */
+    void validate(
+            Function<ObjectIdentifier, @Nullable TableRules> rulesOf, @Nullable Window fallback) {
+        onTable.values().stream()
+                .filter(option -> option.kind() != Kind.WINDOW)
+                .forEach(this::columnsIn);
+        TableOption partitionBy = partitionBy();
+        Window window = window() != null ? window() : fallback;
+        if (partitionBy != null && (window == null || !window.countsRows())) {
+            throw partitionBy.error(
+                    "it divides a window of rows, such as '10 rows', and the table has none.");
+        }
+        byParent.forEach(
+                (parent, parts) -> validateReference(parent, parts, rulesOf.apply(parent)));
+    }
+
+    private void validateReference(
+            ObjectIdentifier parent,
+            Map<Kind, TableOption> parts,
+            @Nullable TableRules parentRules) {
+        TableOption option = parts.getOrDefault(Kind.COLUMNS, parts.values().iterator().next());
+        if (option.kind() != Kind.COLUMNS) {
+            throw option.error("the reference has no 'columns'.");
+        }
+        if (parentRules == null || parentRules.unique().isEmpty()) {
+            throw option.error(
+                    "a reference points to its parent's unique columns. Set 'weir.tables."
+                            + option.subject()
+                            + ".unique'.");
+        }
+        List<String> own = columnsIn(option);
+        List<String> theirs = parentRules.unique();
+        if (own.size() != theirs.size()) {
+            throw option.error(
+                    "it lists "
+                            + own
+                            + ", but "
+                            + parent.getObjectName()
+                            + " is unique in "
+                            + theirs
+                            + ".");
+        }
+    }
+
+    private static void putOnce(Map<Kind, TableOption> options, TableOption option) {
+        TableOption earlier = options.put(option.kind(), option);
+        if (earlier != null && !earlier.value().equals(option.value())) {
+            throw option.error("it contradicts '" + earlier.key() + "'.");
+        }
+    }
+
+    private LogicalType typeOf(TableOption option, String column) {
+        return Declarations.columnOf(option, column, schema).getDataType().getLogicalType();
+    }
+
+    private static void requireType(TableOption option, LogicalType type) {
+        if (option.kind() == Kind.ORDERED_WITHIN && !type.is(LogicalTypeFamily.INTEGER_NUMERIC)) {
+            throw option.error(
+                    "it is for integers, and the column is of type "
+                            + type
+                            + ". For a time, declare 'max-behind'.");
+        }
+        boolean isTime = type.is(LogicalTypeFamily.TIMESTAMP) || type.is(LogicalTypeRoot.DATE);
+        if ((option.kind() == Kind.MAX_BEHIND || option.kind() == Kind.MAX_AHEAD) && !isTime) {
+            throw option.error(
+                    "it is for dates and timestamps, and the column is of type "
+                            + type
+                            + ". For a number, declare 'ordered-within'.");
+        }
+    }
+
+    private static void requireWatermark(TableOption option, ContextResolvedTable table) {
+        if (table.getResolvedSchema().getWatermarkSpecs().isEmpty()) {
+            throw option.error(
+                    "it speaks of event time, and "
+                            + table.getIdentifier().getObjectName()
+                            + " has no watermark.");
+        }
+    }
+}

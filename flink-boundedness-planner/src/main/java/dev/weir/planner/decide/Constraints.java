@@ -1,0 +1,207 @@
+package dev.weir.planner.decide;
+
+import dev.weir.config.Declarations;
+import dev.weir.config.Declarations.TableColumn;
+import dev.weir.config.TableOption;
+import dev.weir.config.TableOption.Kind;
+import dev.weir.config.TableRules;
+import dev.weir.config.TableRules.Reference;
+import dev.weir.core.sliding.Promises;
+import dev.weir.planner.extract.Differences.Difference;
+import dev.weir.planner.extract.EventTime;
+import dev.weir.planner.extract.JoinSide;
+import dev.weir.planner.extract.Plans;
+import dev.weir.planner.extract.TwoWayJoin;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.apache.calcite.rex.RexNode;
+import org.apache.flink.table.catalog.ObjectIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/** The declared keys and arrival orders that bear on one join. */
+final class Constraints {
+    private final TwoWayJoin join;
+    private final Declarations declarations;
+
+    /** Each with the key of the option that declares it. */
+    private final Map<Difference, String> differences = new LinkedHashMap<>();
+
+    private final boolean[] isChild = new boolean[2];
+
+    Constraints(TwoWayJoin join, Declarations declarations) {
+        this.join = join;
+        this.declarations = declarations;
+        for (int side : List.of(0, 1)) {
+            for (ObjectIdentifier table : Plans.tablesRead(join.side(side).base())) {
+                TableRules rules = declarations.rulesOf(table);
+                if (rules != null) {
+                    rules.onColumns().forEach(option -> addArrivalOrder(side, table, option));
+                    rules.references().forEach(reference -> addReference(side, table, reference));
+                }
+            }
+        }
+    }
+
+    Map<Difference, String> differences() {
+        return differences;
+    }
+
+    /** The term that is declared ordered, if a condition compares one. */
+    @Nullable RexNode orderedTermOf(int side) {
+        TableOption option = orderOf(side);
+        return option == null ? null : termOf(side, tableOf(side), option.subject());
+    }
+
+    Promises promisesOf(int side, Cells cells, boolean usesOrder, boolean usesClusters) {
+        TableRules rules = declarations.rulesOf(tableOf(side));
+        if (rules == null) {
+            return Promises.NONE;
+        }
+        List<RexNode> unique =
+                rules.unique().stream()
+                        .map(column -> keyOn(side, column))
+                        .filter(Objects::nonNull)
+                        .toList();
+        long cluster =
+                rules.onColumns().stream()
+                        .filter(
+                                option ->
+                                        usesClusters
+                                                && option.kind() == Kind.CLUSTERED_WITHIN
+                                                && keyOn(side, option.subject()) != null)
+                        .mapToLong(option -> option.duration().toMillis())
+                        .min()
+                        .orElse(-1);
+        TableOption order = orderOf(side);
+        RexNode ordered = usesOrder ? orderedTermOf(side) : null;
+        return new Promises(
+                unique.size() == rules.unique().size()
+                        ? unique.stream().map(cells::cellOf).toList()
+                        : List.of(),
+                cluster,
+                ordered == null ? -1 : cells.cellOf(ordered),
+                ordered == null || order == null ? 0 : order.slack(),
+                isChild[side]);
+    }
+
+    /** Null unless the side is one table with a row for each of its own. */
+    private @Nullable ObjectIdentifier tableOf(int side) {
+        JoinSide own = join.side(side);
+        return own.isPlainTable()
+                ? Plans.tablesRead(own.base()).stream().findFirst().orElse(null)
+                : null;
+    }
+
+    private @Nullable TableOption orderOf(int side) {
+        TableRules rules = declarations.rulesOf(tableOf(side));
+        return rules == null || join.side(side).eventTimes().isEmpty()
+                ? null
+                : rules.onColumns().stream()
+                        .filter(
+                                option ->
+                                        option.kind() == Kind.ORDERED_WITHIN
+                                                && isCompared(
+                                                        termOf(
+                                                                side,
+                                                                tableOf(side),
+                                                                option.subject())))
+                        .findFirst()
+                        .orElse(null);
+    }
+
+    private void addArrivalOrder(int side, ObjectIdentifier table, TableOption option) {
+        RexNode time = eventTimeOf(side, table);
+        RexNode column = termOf(side, table, option.subject());
+        if (time == null
+                || column == null
+                || !isCompared(column)
+                || TwoWayJoin.isInstant(time) != TwoWayJoin.isInstant(column)) {
+            return;
+        }
+        if (option.kind() == Kind.MAX_BEHIND) {
+            declare(time, option, column);
+        } else if (option.kind() == Kind.MAX_AHEAD) {
+            declare(column, option, time);
+        }
+    }
+
+    private void addReference(int side, ObjectIdentifier table, Reference reference) {
+        List<String> unique =
+                Objects.requireNonNull(declarations.rulesOf(reference.parent())).unique();
+        for (int i = 0; i < unique.size(); i++) {
+            List<Integer> own =
+                    keyPositions(side, new TableColumn(table, reference.columns().get(i)));
+            if (Collections.disjoint(
+                    own,
+                    keyPositions(1 - side, new TableColumn(reference.parent(), unique.get(i))))) {
+                return;
+            }
+        }
+        isChild[side] = true;
+        RexNode child = eventTimeOf(side, table);
+        RexNode parent = eventTimeOf(1 - side, reference.parent());
+        if (child != null
+                && parent != null
+                && TwoWayJoin.isInstant(child) == TwoWayJoin.isInstant(parent)) {
+            declare(parent, reference.maxBefore(), child);
+            declare(child, reference.maxAfter(), parent);
+        }
+    }
+
+    /** Notes that one time is at most the option's duration after another. */
+    private void declare(RexNode later, @Nullable TableOption slack, RexNode earlier) {
+        if (slack != null && !later.equals(earlier)) {
+            differences.put(
+                    new Difference(later, -slack.duration().toMillis(), earlier, false),
+                    slack.key());
+        }
+    }
+
+    private @Nullable RexNode keyOn(int side, String column) {
+        ObjectIdentifier table = tableOf(side);
+        return table == null || keyPositions(side, new TableColumn(table, column)).isEmpty()
+                ? null
+                : termOf(side, table, column);
+    }
+
+    /**
+     * The equalities of the join that have this column on a side, and that NULL does not satisfy.
+     */
+    private List<Integer> keyPositions(int side, TableColumn column) {
+        List<RexNode> keys = join.keysOf(side);
+        return IntStream.range(0, keys.size())
+                .filter(
+                        i ->
+                                join.spec().getFilterNulls()[i]
+                                        && column.equals(join.side(side).originOf(keys.get(i)))
+                                        && join.side(side).fieldOf(column) != null)
+                .boxed()
+                .toList();
+    }
+
+    private boolean isCompared(@Nullable RexNode term) {
+        return join.differences().stream()
+                .anyMatch(d -> d.from().equals(term) || d.to().equals(term));
+    }
+
+    private @Nullable RexNode termOf(int side, @Nullable ObjectIdentifier table, String column) {
+        RexNode field =
+                table == null ? null : join.side(side).fieldOf(new TableColumn(table, column));
+        return field == null ? null : join.term(side, field);
+    }
+
+    private @Nullable RexNode eventTimeOf(int side, ObjectIdentifier table) {
+        List<RexNode> times = new ArrayList<>();
+        for (EventTime time : join.side(side).eventTimes()) {
+            if (table.equals(time.table()) && Plans.timesRead(join.side(side).base(), table) == 1) {
+                times.add(join.term(side, time.expression()));
+            }
+        }
+        return times.isEmpty() ? null : times.get(0);
+    }
+}

@@ -1,0 +1,233 @@
+package dev.weir.planner.decide;
+
+import dev.weir.config.Consent;
+import dev.weir.core.query.Size;
+import dev.weir.core.sliding.JoinKind;
+import dev.weir.core.sliding.Retention;
+import dev.weir.core.sliding.Retention.Clock;
+import dev.weir.core.sliding.Shift;
+import dev.weir.core.sliding.SideSpec;
+import dev.weir.core.sliding.SlidingSpec;
+import dev.weir.planner.extract.FlinkInternals;
+import dev.weir.planner.extract.RowFacts;
+import dev.weir.planner.extract.TimeEqualities;
+import dev.weir.planner.extract.Ttl;
+import dev.weir.planner.extract.TwoWayJoin;
+import dev.weir.report.Guarantee;
+import dev.weir.report.StateGrade;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Join;
+import org.apache.calcite.rex.RexInputRef;
+import org.apache.flink.table.planner.plan.nodes.exec.spec.IntervalJoinSpec.WindowBounds;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
+import org.apache.flink.util.TimeUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whether a join runs on stored rows. In order of preference: both sides are freed exactly;
+ * a fallback window frees them; some rows are freed exactly. A cap goes on top of any of those, or
+ * alone.
+ */
+public final class SlidingDecider {
+    private final Decider decider;
+    private final Consent consent;
+
+    public SlidingDecider(Decider decider) {
+        this.decider = decider;
+        this.consent = decider.settings().consent();
+    }
+
+    /** Whether the user has set a window or a cap that could apply to a join. */
+    public boolean hasFallback() {
+        return consent.window() != null
+                || consent.maxRows() > 0
+                || decider.declarations().hasWindow();
+    }
+
+    /**
+     * Null if the join stays Flink's.
+     *
+     * @param toleratesLoss false below an operator that would invent rows if the join lost any
+     */
+    public @Nullable SlidingDecision decide(RelNode node, boolean toleratesLoss) {
+        if (!(consent.trustsWatermarks() || hasFallback()) || !isCandidate(node)) {
+            return null;
+        }
+        TwoWayJoin join = new TwoWayJoin((Join) node, decider.lineage());
+        if (!join.isDeterministic()) {
+            return null;
+        }
+        boolean isInterval = node instanceof StreamPhysicalIntervalJoin;
+        boolean mayLose =
+                toleratesLoss
+                        && JoinKind.valueOf(join.original().getJoinType().name()).toleratesLoss();
+        long cap = mayLose ? consent.maxRows() : 0;
+        boolean trusts = consent.trustsWatermarks() || isInterval;
+        Constraints constraints =
+                consent.trustsWatermarks() ? new Constraints(join, decider.declarations()) : null;
+        SlidingLayout exact =
+                new SlidingLayout(join, decider.settings(), trusts, constraints, null, cap);
+        if (isInterval) {
+            return replacesIntervalJoin(exact) ? grade(exact, "", true) : null;
+        }
+        if (freesBothSides(exact.spec())) {
+            return grade(exact, "", true);
+        }
+        Windows windows = new Windows(join, decider.declarations(), consent.window());
+        if (mayLose && windows.isSet()) {
+            return grade(
+                    new SlidingLayout(join, decider.settings(), trusts, constraints, windows, cap),
+                    windows.describe(),
+                    true);
+        }
+        return cap > 0 || freesSomeRows(exact.spec()) ? grade(exact, "", cap > 0) : null;
+    }
+
+    private boolean isCandidate(RelNode node) {
+        if (node instanceof StreamPhysicalIntervalJoin interval) {
+            WindowBounds bounds = FlinkInternals.boundsOf(interval);
+            boolean isPlainSpan =
+                    bounds.getLeftLowerBound() <= 0 && bounds.getLeftUpperBound() >= 0;
+            return !(node instanceof RowFacts.Provider)
+                    && (bounds.isEventTime()
+                            ? TimeEqualities.mistakenTime(interval, decider.lineage()).isEmpty()
+                            : isPlainSpan);
+        }
+        return node instanceof StreamPhysicalJoin
+                && !Ttl.of(node).isSet()
+                && node.getInputs().stream().allMatch(decider::isInsertOnly);
+    }
+
+    private boolean replacesIntervalJoin(SlidingLayout layout) {
+        SlidingSpec spec = layout.spec();
+        boolean usesEventTime = spec.side(0).retention().clock() == Clock.EVENT_TIME;
+        return freesBothSides(spec)
+                && (spec.isCapped() || (usesEventTime && consent.trustsWatermarks()));
+    }
+
+    private static boolean freesBothSides(SlidingSpec spec) {
+        return spec.sides().stream().allMatch(side -> side.retention().hasDeadline());
+    }
+
+    /** A row that is returned for having no partner needs a moment at which that is certain. */
+    private static boolean freesSomeRows(SlidingSpec spec) {
+        return IntStream.range(0, 2)
+                        .noneMatch(
+                                side ->
+                                        spec.kind().returnsUnmatched(side)
+                                                && !spec.side(side).retention().hasDeadline())
+                && spec.sides().stream()
+                        .anyMatch(
+                                side ->
+                                        side.retention().clock() != Clock.NONE
+                                                || side.promises().unique());
+    }
+
+    private SlidingDecision grade(
+            SlidingLayout layout, String windowEffect, boolean outranksPerKey) {
+        SlidingSpec spec = layout.spec();
+        StateGrade state = StateGrade.CONSTANT;
+        Size entries = Size.ZERO;
+        List<String> sentences = new ArrayList<>();
+        for (int side = 0; side < 2; side++) {
+            Size held = rowsHeld(layout, side);
+            Retention kept = spec.side(side).retention();
+            StateGrade own =
+                    held.isAtMost(decider.settings().maxEntries())
+                                    || (kept.rows() > 0 && layout.partitionOf(side).isEmpty())
+                            ? StateGrade.CONSTANT
+                            : kept.rows() > 0
+                                    ? StateGrade.PER_KEY
+                                    : kept.hasDeadline() ? StateGrade.TIME : StateGrade.GROWS;
+            state = own.compareTo(state) > 0 ? own : state;
+            entries = entries.plus(own == StateGrade.CONSTANT ? held : Size.INFINITE);
+            sentences.add(describe(spec, side));
+        }
+        sentences.add(windowEffect);
+        Guarantee guarantee =
+                windowEffect.isEmpty() ? Guarantee.EXACT_IF_DECLARED : Guarantee.WINDOWED;
+        if (spec.isCapped()) {
+            sentences.add(
+                    "At most "
+                            + Size.of(spec.maxRows())
+                            + " rows are held. Beyond that, the policy "
+                            + spec.policy().name().toLowerCase(Locale.ROOT)
+                            + " sheds rows, and their results are missing.");
+            state = StateGrade.CONSTANT;
+            entries = entries.min(Size.of(spec.maxRows()));
+            guarantee = Guarantee.LOSSY;
+        }
+        return new SlidingDecision(
+                layout,
+                state,
+                entries,
+                guarantee,
+                sentences.stream().filter(s -> !s.isEmpty()).collect(Collectors.joining(" ")),
+                outranksPerKey);
+    }
+
+    private static Size rowsHeld(SlidingLayout layout, int side) {
+        long rows = layout.spec().side(side).retention().rows();
+        RowFacts facts = layout.join().side(side).facts();
+        return layout.partitionOf(side).stream()
+                .map(field -> facts.field(((RexInputRef) field).getIndex()).size())
+                .reduce(rows == 0 ? Size.INFINITE : Size.of(rows), Size::times);
+    }
+
+    private static String describe(SlidingSpec spec, int side) {
+        SideSpec own = spec.side(side);
+        SideSpec other = spec.side(1 - side);
+        Retention kept = own.retention();
+        List<String> moments = new ArrayList<>();
+        if (other.promises().unique()) {
+            moments.add("its only partner has come");
+        }
+        if (other.promises().isClustered()) {
+            moments.add("the cluster of its partners has ended");
+        }
+        if (kept.clock() == Clock.PROCESSING_TIME) {
+            moments.add(spanOf(kept.span()) + " have passed");
+        }
+        for (Shift deadline : kept.deadlines()) {
+            boolean isTime = kept.clock() == Clock.EVENT_TIME;
+            String amount =
+                    deadline.amount() == 0
+                            ? ""
+                            : (deadline.amount() < 0 ? " - " : " + ")
+                                    + (isTime
+                                            ? spanOf(Math.abs(deadline.amount()))
+                                            : Math.abs(deadline.amount()));
+            moments.add(
+                    (isTime
+                                    ? "the watermark of " + other.name()
+                                    : other.cellNames().get(other.promises().orderedCell()))
+                            + " passes "
+                            + own.cellNames().get(deadline.cell())
+                            + amount);
+        }
+        if (kept.rows() > 0) {
+            moments.add("it leaves its window");
+        }
+        if (moments.isEmpty()) {
+            return "Nothing frees the rows of " + own.name() + ".";
+        }
+        return "A row of "
+                + own.name()
+                + " is freed when "
+                + String.join(" or ", moments)
+                + (kept.hasDeadline() || kept.rows() > 0
+                        ? "."
+                        : ", but one without a partner stays.");
+    }
+
+    private static String spanOf(long millis) {
+        return TimeUtils.formatWithHighestUnit(Duration.ofMillis(millis));
+    }
+}

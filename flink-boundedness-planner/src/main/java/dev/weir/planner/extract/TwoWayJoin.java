@@ -1,0 +1,164 @@
+package dev.weir.planner.extract;
+
+import dev.weir.planner.extract.Differences.Difference;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Join;
+import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.util.ImmutableBitSet;
+import org.apache.flink.table.planner.plan.nodes.exec.spec.JoinSpec;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
+import org.apache.flink.table.planner.utils.ShortcutUtils;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+
+/**
+ * A join of Flink's, read for what it says about time. Its terms count through the fields of both
+ * bases.
+ */
+public final class TwoWayJoin {
+    private final Join original;
+    private final StreamPhysicalJoin regular;
+    private final List<JoinSide> sides;
+    private final int leftWidth;
+    private final List<Difference> differences;
+
+    /** Takes a regular or an interval join. */
+    public TwoWayJoin(Join join, Lineage lineage) {
+        original = join;
+        boolean hasEventTimeBand =
+                join instanceof StreamPhysicalIntervalJoin interval
+                        && FlinkInternals.boundsOf(interval).isEventTime();
+        RexNode condition =
+                hasEventTimeBand
+                        ? ((StreamPhysicalIntervalJoin) join).originalCondition()
+                        : join.getCondition();
+        regular =
+                new StreamPhysicalJoin(
+                        join.getCluster(),
+                        join.getTraitSet(),
+                        join.getLeft(),
+                        join.getRight(),
+                        condition,
+                        join.getJoinType(),
+                        join.getHints());
+        sides =
+                List.of(
+                        JoinSide.of(join.getLeft(), lineage),
+                        JoinSide.of(join.getRight(), lineage));
+        leftWidth = sides.get(0).base().getRowType().getFieldCount();
+        List<RexNode> row = new ArrayList<>();
+        List<RexNode> conditions = new ArrayList<>();
+        List<RexNode> times = new ArrayList<>();
+        for (int side : List.of(0, 1)) {
+            side(side).row().forEach(field -> row.add(global(side, field)));
+            side(side).filters().forEach(filter -> conditions.add(global(side, filter)));
+            side(side).eventTimes().forEach(time -> times.add(term(side, time.expression())));
+        }
+        conditions.addAll(
+                RelOptUtil.conjunctions(
+                        Expressions.substitute(condition, field -> row.get(field.getIndex()))));
+        LinearReader reader =
+                new LinearReader(
+                        ShortcutUtils.unwrapTableConfig(join).getLocalTimeZone(),
+                        times::contains,
+                        term -> isTerm(term, row));
+        Differences found = new Differences(reader, term -> isTerm(term, row));
+        conditions.forEach(found::add);
+        differences = found.found();
+    }
+
+    /** The node that is in the plan. */
+    public Join original() {
+        return original;
+    }
+
+    /** The same join with its whole condition, which an interval join splits. */
+    public Join regular() {
+        return regular;
+    }
+
+    public JoinSpec spec() {
+        return regular.joinSpec();
+    }
+
+    public RelNode input(int side) {
+        return original.getInput(side);
+    }
+
+    public JoinSide side(int side) {
+        return sides.get(side);
+    }
+
+    public List<Difference> differences() {
+        return differences;
+    }
+
+    /** A side's equality keys, over its base. */
+    public List<RexNode> keysOf(int side) {
+        return Arrays.stream(side == 0 ? spec().getLeftKeys() : spec().getRightKeys())
+                .mapToObj(side(side).row()::get)
+                .toList();
+    }
+
+    /** An expression over a side's base, as a term. */
+    public RexNode term(int side, RexNode expression) {
+        return global(side, EventTimes.bare(expression));
+    }
+
+    public int sideOf(RexNode term) {
+        return RelOptUtil.InputFinder.bits(term).nextSetBit(0) < leftWidth ? 0 : 1;
+    }
+
+    /** A term, as an expression over its side's base. */
+    public RexNode local(RexNode term) {
+        return sideOf(term) == 0 ? term : Expressions.shift(term, -leftWidth);
+    }
+
+    public String nameOf(RexNode term) {
+        return side(sideOf(term)).nameOf(local(term));
+    }
+
+    public static boolean isTime(RexNode term) {
+        return LinearReader.isTime(Types.of(term));
+    }
+
+    public static boolean isInstant(RexNode term) {
+        return LinearReader.isInstant(term);
+    }
+
+    public boolean isDeterministic() {
+        return Expressions.findCall(regular.getCondition(), Expressions::isNonDeterministic)
+                == null;
+    }
+
+    private RexNode global(int side, RexNode expression) {
+        return side == 0 ? expression : Expressions.shift(expression, leftWidth);
+    }
+
+    /** One side must be able to compute it again, for every row, and get the same value. */
+    private boolean isTerm(RexNode expression, List<RexNode> row) {
+        ImmutableBitSet read = RelOptUtil.InputFinder.bits(expression);
+        return !read.isEmpty()
+                && (read.length() <= leftWidth || read.nextSetBit(0) >= leftWidth)
+                && Expressions.findCall(expression, Expressions::isNonDeterministic) == null
+                && (row.stream().anyMatch(field -> isPartOf(expression, field))
+                        || Expressions.findCall(expression, call -> !TotalFunctions.includes(call))
+                                == null);
+    }
+
+    private static boolean isPartOf(RexNode part, RexNode whole) {
+        boolean computesAllOperands =
+                whole instanceof RexCall call
+                        && ExpressionFacts.choicesOf(call).isEmpty()
+                        && Types.of(call).getTypeRoot() != LogicalTypeRoot.BOOLEAN;
+        return part.equals(whole)
+                || (computesAllOperands
+                        && Expressions.operandsOf(whole).stream()
+                                .anyMatch(operand -> isPartOf(part, operand)));
+    }
+}

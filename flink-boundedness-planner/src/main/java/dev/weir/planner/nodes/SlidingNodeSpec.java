@@ -1,0 +1,17 @@
+package dev.weir.planner.nodes;
+
+import dev.weir.core.sliding.SlidingSpec;
+import java.util.List;
+
+/**
+ * All that a compiled plan must hold of a sliding join, besides Flink's own join spec.
+ *
+ * @param condition the query's condition in the user's names
+ * @param sides the left, then the right
+ */
+record SlidingNodeSpec(
+        SlidingSpec join, String condition, long watermarkDelay, List<Fields> sides) {
+
+    /** Positions in the row of one input. */
+    record Fields(List<Integer> cells, List<Integer> stateKeys, List<Integer> partition) {}
+}

@@ -1,0 +1,39 @@
+package dev.weir.core.shedding;
+
+import java.util.function.IntToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** See {@link SheddingPolicy#LIFETIME}. */
+final class LeastLifetimeValue implements Victims {
+    private final RowPool pool = new RowPool();
+    private final KeyFrequencies frequencies;
+
+    LeastLifetimeValue(int budget) {
+        frequencies = new KeyFrequencies(budget);
+    }
+
+    @Override
+    public void arrived(int side, long key) {
+        frequencies.add(side, key);
+    }
+
+    @Override
+    public void add(HeldRow row) {
+        pool.add(row);
+    }
+
+    @Override
+    public void remove(HeldRow row) {
+        pool.remove(row);
+    }
+
+    @Override
+    public @Nullable HeldRow next(boolean isOverBudget, IntToLongFunction clock) {
+        return isOverBudget
+                ? pool.worst(
+                        row ->
+                                frequencies.shareOf(1 - row.side, row.key)
+                                        * ((double) row.deadline - clock.applyAsLong(row.side) + 1))
+                : null;
+    }
+}

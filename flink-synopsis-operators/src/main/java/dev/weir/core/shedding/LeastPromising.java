@@ -1,0 +1,78 @@
+package dev.weir.core.shedding;
+
+import java.util.Arrays;
+import java.util.function.IntToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * See {@link SheddingPolicy#FREQUENCY}. The frequency of a key is only the first guess at a row's
+ * worth. It says nothing of an id that occurs once on each side, where age and an earlier match do.
+ */
+final class LeastPromising implements Victims {
+    /** Key frequencies are told apart by half octaves. */
+    private static final int RARITIES = 48;
+
+    private final RowPool pool = new RowPool();
+    private final KeyFrequencies frequencies;
+    private final MatchRates rates;
+    private final long longestPause;
+    private int lastSide;
+    private long lastKey;
+    private long now;
+    private long nextUpdate = 64;
+
+    LeastPromising(int budget) {
+        frequencies = new KeyFrequencies(budget);
+        longestPause = Math.max(1_024, budget / 2);
+        double[] guesses = new double[4 * RARITIES];
+        Arrays.setAll(guesses, kind -> Math.pow(2, -(kind % RARITIES + 0.5) / 2));
+        rates = new MatchRates(guesses);
+    }
+
+    @Override
+    public void arrived(int side, long key) {
+        if (pool.size() > 0) {
+            // One row stands for all that are held through this arrival.
+            HeldRow row = pool.any();
+            rates.addTimeHeld(kindOf(row), now - row.addedAt, pool.size());
+        }
+        // A key is counted one arrival later, or its matches would raise their own rank.
+        frequencies.add(lastSide, lastKey);
+        lastSide = side;
+        lastKey = key;
+        if (++now >= nextUpdate) {
+            rates.update();
+            nextUpdate = now + Math.min(now, longestPause);
+        }
+    }
+
+    @Override
+    public void matched(HeldRow row) {
+        rates.addResult(kindOf(row), now - 1 - row.addedAt);
+        row.matches++;
+    }
+
+    @Override
+    public void add(HeldRow row) {
+        row.addedAt = now;
+        pool.add(row);
+    }
+
+    @Override
+    public void remove(HeldRow row) {
+        pool.remove(row);
+    }
+
+    @Override
+    public @Nullable HeldRow next(boolean isOverBudget, IntToLongFunction clock) {
+        return isOverBudget
+                ? pool.worst(row -> rates.worthOf(kindOf(row), now - row.addedAt))
+                : null;
+    }
+
+    private int kindOf(HeldRow row) {
+        int rarity = MatchRates.halfOctavesIn(1 / frequencies.shareOf(1 - row.side, row.key));
+        return (2 * row.side + (row.matches > 0 ? 1 : 0)) * RARITIES
+                + Math.min(rarity, RARITIES - 1);
+    }
+}

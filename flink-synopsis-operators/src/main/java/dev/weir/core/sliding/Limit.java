@@ -1,0 +1,26 @@
+package dev.weir.core.sliding;
+
+import dev.weir.core.value.Tuple;
+import java.io.Serializable;
+
+/**
+ * The condition {@code from + gap <= to} on two cells, each of a given side. NULL passes.
+ *
+ * @param source the option that it comes from
+ */
+public record Limit(int fromSide, int fromCell, long gap, int toSide, int toCell, String source)
+        implements Serializable {
+
+    boolean isWithinOneRow() {
+        return fromSide == toSide;
+    }
+
+    /** Tests a row of the given side, together with one of the other side. */
+    boolean holds(int side, Tuple own, Tuple other) {
+        Tuple from = fromSide == side ? own : other;
+        Tuple to = toSide == side ? own : other;
+        return from.isNull(fromCell)
+                || to.isNull(toCell)
+                || Shift.add(from.getLong(fromCell), gap) <= to.getLong(toCell);
+    }
+}

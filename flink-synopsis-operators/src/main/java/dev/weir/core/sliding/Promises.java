@@ -1,0 +1,35 @@
+package dev.weir.core.sliding;
+
+import java.io.Serializable;
+import java.util.List;
+
+/**
+ * What is declared about the rows of one side.
+ *
+ * @param uniqueCells unless empty, no two rows have the same join key. They name it in a violation.
+ * @param clusterSpan all rows with one join key come within this much event time, unless negative
+ * @param orderedCell a cell that is never more than {@code orderedSlack} below that of a row with
+ *     an earlier event time, unless negative
+ * @param isChild each row has a partner
+ */
+public record Promises(
+        List<Integer> uniqueCells,
+        long clusterSpan,
+        int orderedCell,
+        long orderedSlack,
+        boolean isChild)
+        implements Serializable {
+    public static final Promises NONE = new Promises(List.of(), -1, -1, 0, false);
+
+    public boolean unique() {
+        return !uniqueCells.isEmpty();
+    }
+
+    public boolean isClustered() {
+        return clusterSpan >= 0;
+    }
+
+    public boolean isOrdered() {
+        return orderedCell >= 0;
+    }
+}

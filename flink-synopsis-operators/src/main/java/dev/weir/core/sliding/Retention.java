@@ -1,0 +1,33 @@
+package dev.weir.core.sliding;
+
+import java.io.Serializable;
+import java.util.List;
+
+/**
+ * How long the rows of one side are held.
+ *
+ * @param deadlines a row leaves once the clock has passed the least of these
+ * @param span on the processing clock, how long a row stays, in milliseconds
+ * @param rows if positive, a row also leaves after this many more have arrived in its partition
+ * @param lastMatch the event time after which the query itself lets a row match no more
+ */
+public record Retention(
+        Clock clock, List<Shift> deadlines, long span, long rows, List<Shift> lastMatch)
+        implements Serializable {
+    public static final Retention FOR_EVER = new Retention(Clock.NONE, List.of(), 0, 0, List.of());
+
+    /** What a deadline is compared with. */
+    public enum Clock {
+        NONE,
+        /** The other side's watermark. */
+        EVENT_TIME,
+        /** The least value that the other side's ordered column can still take. */
+        ORDERED_VALUE,
+        PROCESSING_TIME
+    }
+
+    /** Whether every row leaves in the end, whatever arrives. */
+    public boolean hasDeadline() {
+        return clock == Clock.PROCESSING_TIME || !deadlines.isEmpty();
+    }
+}

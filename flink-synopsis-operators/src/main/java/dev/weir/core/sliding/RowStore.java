@@ -1,0 +1,215 @@
+package dev.weir.core.sliding;
+
+import dev.weir.core.tree.PagedTree;
+import dev.weir.core.value.Tuple;
+import dev.weir.core.value.Value;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rows of one side, in sections of the current key's tree. Every step takes O(log n).
+ *
+ * <pre>
+ * side,     [key,] [ordered cell | deadline,] sequence   the row
+ * side + 2, deadline, sequence                           its address, unless rows are in this order
+ * side + 4, partition, n                                 the address of a row window's nth arrival
+ * side + 6, partition                                    how many rows have arrived there
+ * </pre>
+ */
+final class RowStore {
+    static final long NEVER = Long.MAX_VALUE;
+
+    private final int side;
+    private final RangeIndex index;
+    private final boolean keyInIndex;
+    private final boolean isInDeadlineOrder;
+    private final PagedTree tree;
+    private final SlidingJoin.Timers timers;
+
+    RowStore(SlidingSpec spec, int side, PagedTree tree, SlidingJoin.Timers timers) {
+        this.side = side;
+        this.index = spec.side(side).index();
+        this.keyInIndex = spec.keyInIndex();
+        this.tree = tree;
+        this.timers = timers;
+        List<Shift> deadlines = spec.side(side).retention().deadlines();
+        isInDeadlineOrder =
+                !keyInIndex
+                        && (index.cell() < 0
+                                || (deadlines.size() == 1
+                                        && deadlines.get(0).cell() == index.cell()));
+    }
+
+    StoredRow add(Value key, long sequence, Tuple content, long deadline) {
+        Tuple address = prefix(key).resized(keyInIndex ? 4 : 3);
+        if (index.cell() >= 0) {
+            address.set(address.size() - 2, content, index.cell());
+        } else {
+
+            address.set(address.size() - 2, keyInIndex ? 0 : deadline);
+        }
+        address.set(address.size() - 1, sequence);
+        if (deadline != NEVER) {
+            long earliest = earliestDeadline();
+            if (deadline < earliest) {
+                timers.move(side, earliest, deadline);
+            }
+            if (!isInDeadlineOrder) {
+                tree.put(Tuple.of(side + 2, deadline, sequence), address);
+            }
+        }
+        tree.put(address, content);
+        return new StoredRow(address, content);
+    }
+
+    void markMatched(StoredRow row) {
+        tree.put(row.address(), row.contentWith(row.deadline(), true));
+    }
+
+    /** Removes a row before its deadline. */
+    void remove(StoredRow row) {
+        erase(row);
+        if (row.deadline() != NEVER) {
+            long earliest = earliestDeadline();
+            if (earliest > row.deadline()) {
+                timers.move(side, row.deadline(), earliest);
+            }
+        }
+    }
+
+    /** Removes the rows that are due, after their timer has fired. */
+    List<StoredRow> expire(long time) {
+        List<StoredRow> due = new ArrayList<>();
+        inDeadlineOrder(row -> row.deadline() <= time && row.deadline() != NEVER && due.add(row));
+        due.forEach(this::erase);
+        timers.move(side, NEVER, earliestDeadline());
+        return due;
+    }
+
+    @Nullable StoredRow get(Tuple address) {
+        Tuple content = tree.get(address);
+        return content == null ? null : new StoredRow(address, content);
+    }
+
+    /** Visits the rows with a key, until the visitor returns false. */
+    void withKey(Value key, Predicate<StoredRow> visitor) {
+        Tuple prefix = prefix(key);
+        scan(prefix, prefix, visitor);
+    }
+
+    /** The same for those in the range that an arrival can match. */
+    void candidatesFor(Arrival arrival, Predicate<StoredRow> visitor) {
+        Tuple prefix = prefix(arrival.key());
+        Tuple first = end(prefix, index.lows(), arrival.cells(), 1);
+        Tuple last = end(prefix, index.highs(), arrival.cells(), -1);
+        if (first != null && last != null) {
+            scan(first, last, visitor);
+        }
+    }
+
+    void forEach(Predicate<StoredRow> visitor) {
+        scan(Tuple.of(side), Tuple.of(side), visitor);
+    }
+
+    /**
+     * Counts an arrival in a window of rows, and returns the row that it pushes out, if still held.
+     */
+    @Nullable StoredRow slide(Value partition, long rows, @Nullable StoredRow arrived) {
+        Tuple counter = Tuple.of(side + 6, 0);
+        counter.set(1, partition);
+        Tuple before = tree.get(counter);
+        long n = before == null ? 0 : before.getLong(0);
+        tree.put(counter, Tuple.of(n + 1));
+        if (arrived != null) {
+            tree.put(arrival(partition, n), arrived.address());
+        }
+        Tuple pushedOut = tree.get(arrival(partition, n - rows));
+        if (pushedOut == null) {
+            return null;
+        }
+        tree.remove(arrival(partition, n - rows));
+        return get(pushedOut);
+    }
+
+    private Tuple arrival(Value partition, long n) {
+        Tuple key = Tuple.of(side + 4, 0, n);
+        key.set(1, partition);
+        return key;
+    }
+
+    private void erase(StoredRow row) {
+        tree.remove(row.address());
+        if (!isInDeadlineOrder && row.deadline() != NEVER) {
+            tree.remove(Tuple.of(side + 2, row.deadline(), row.sequence()));
+        }
+    }
+
+    private long earliestDeadline() {
+        Tuple section = Tuple.of(isInDeadlineOrder ? side : side + 2);
+        long[] earliest = {NEVER};
+        tree.scan(
+                section,
+                section,
+                (key, value) -> {
+                    earliest[0] =
+                            isInDeadlineOrder
+                                    ? new StoredRow(key, value).deadline()
+                                    : key.getLong(1);
+                    return false;
+                });
+        return earliest[0];
+    }
+
+    private void inDeadlineOrder(Predicate<StoredRow> visitor) {
+        if (isInDeadlineOrder) {
+            forEach(visitor);
+        } else {
+            Tuple section = Tuple.of(side + 2);
+            tree.scan(
+                    section,
+                    section,
+                    (key, address) -> visitor.test(Objects.requireNonNull(get(address))));
+        }
+    }
+
+    private void scan(Tuple first, Tuple last, Predicate<StoredRow> visitor) {
+        tree.scan(first, last, (address, content) -> visitor.test(new StoredRow(address, content)));
+    }
+
+    private Tuple prefix(Value key) {
+        Tuple prefix = new Tuple(keyInIndex ? 2 : 1);
+        prefix.set(0, side);
+        if (keyInIndex) {
+            prefix.set(1, key);
+        }
+        return prefix;
+    }
+
+    /** The tightest of some bounds, or null if one is NULL, which nothing satisfies. */
+    private static @Nullable Tuple end(
+            Tuple prefix, List<Shift> bounds, Tuple cells, int direction) {
+        Tuple tightest = prefix;
+        for (Shift bound : bounds) {
+            if (cells.isNull(bound.cell())) {
+                return null;
+            }
+            Tuple end = prefix.resized(prefix.size() + 1);
+            if (cells.isLong(bound.cell())) {
+                end.setScaled(prefix.size(), cells.getLong(bound.cell()), 1, bound.amount());
+            } else {
+                end.set(
+                        prefix.size(),
+                        cells.get(bound.cell()).plus(BigInteger.valueOf(bound.amount())));
+            }
+            tightest =
+                    tightest.size() == prefix.size() || end.compareTo(tightest) * direction > 0
+                            ? end
+                            : tightest;
+        }
+        return tightest;
+    }
+}

@@ -1,0 +1,19 @@
+package dev.weir.core.sliding;
+
+import java.io.Serializable;
+import java.util.List;
+
+/**
+ * One input of a sliding join. The engine sees a row as some cells and an opaque payload.
+ *
+ * @param cellNames in the user's terms. Times are in milliseconds.
+ * @param eventTimes each is at or above the watermark unless the row is late
+ */
+public record SideSpec(
+        String name,
+        List<String> cellNames,
+        List<Shift> eventTimes,
+        Retention retention,
+        RangeIndex index,
+        Promises promises)
+        implements Serializable {}

@@ -1,0 +1,102 @@
+package dev.weir.core.sliding;
+
+import dev.weir.core.shedding.SheddingPolicy;
+import java.io.Serializable;
+import java.util.List;
+import java.util.StringJoiner;
+
+/**
+ * All that decides what a sliding join does.
+ *
+ * @param sides the left, then the right
+ * @param hasKey whether the join has equalities
+ * @param keyInIndex whether the state is partitioned by less than all of them
+ * @param windows conditions that the user has accepted in addition to the query's
+ * @param declared conditions that the user has promised
+ * @param maxRows the cap over all subtasks, or zero
+ */
+public record SlidingSpec(
+        JoinKind kind,
+        List<SideSpec> sides,
+        boolean hasKey,
+        boolean keyInIndex,
+        List<Limit> windows,
+        List<Limit> declared,
+        Lateness lateness,
+        boolean dropsViolations,
+        long maxRows,
+        SheddingPolicy policy)
+        implements Serializable {
+
+    /**
+     * What a row behind its watermark gets.
+     *
+     * @param allowed by how many milliseconds a row may be behind without being late
+     */
+    public record Lateness(LateRows rows, long allowed) implements Serializable {}
+
+    public SideSpec side(int side) {
+        return sides.get(side);
+    }
+
+    public boolean isCapped() {
+        return maxRows > 0;
+    }
+
+    /** Whether it gives up results that the query has. */
+    public boolean isApproximate() {
+        return isCapped()
+                || !windows.isEmpty()
+                || sides.stream()
+                        .map(SideSpec::retention)
+                        .anyMatch(
+                                r -> r.rows() > 0 || r.clock() == Retention.Clock.PROCESSING_TIME);
+    }
+
+    /** Whether its loss can be estimated, which takes a key to sample by and pairs to count. */
+    public boolean estimatesRecall() {
+        return isApproximate() && hasKey && kind == JoinKind.INNER;
+    }
+
+    /** Whether it notes which rows have matched, which costs a write. */
+    public boolean tracksMatches() {
+        return kind.returnsUnmatched(0)
+                || kind.returnsUnmatched(1)
+                || sides.stream().anyMatch(side -> side.promises().isChild());
+    }
+
+    /**
+     * Says which rows the state holds, and how. Savepoints hold this text, so the text of a join
+     * must never change. The cap and the handling of late rows are left out, as they may.
+     */
+    public String format() {
+        StringJoiner lines =
+                new StringJoiner("\n")
+                        .add(kind.name() + (keyInIndex ? " with the key in the index" : ""));
+        for (SideSpec side : sides) {
+            Retention kept = side.retention();
+            Promises promises = side.promises();
+            lines.add("cells " + side.cellNames() + " ordered by " + side.index().cell());
+            lines.add(
+                    "kept by "
+                            + kept.clock().name()
+                            + " until "
+                            + kept.deadlines()
+                            + " for "
+                            + kept.span()
+                            + " ms and "
+                            + kept.rows()
+                            + " rows");
+            lines.add(
+                    "unique "
+                            + promises.unique()
+                            + " clustered "
+                            + promises.clusterSpan()
+                            + " ordered "
+                            + promises.orderedCell()
+                            + " within "
+                            + promises.orderedSlack());
+        }
+        return lines.toString();
+    }
+}

@@ -1,0 +1,82 @@
+package dev.weir.runtime;
+
+import dev.weir.core.sliding.Clocks;
+import dev.weir.core.sliding.Retention.Clock;
+import dev.weir.core.sliding.SlidingJoin;
+import dev.weir.core.sliding.SlidingSpec;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.runtime.state.VoidNamespace;
+import org.apache.flink.runtime.state.VoidNamespaceSerializer;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.InternalTimer;
+import org.apache.flink.streaming.api.operators.InternalTimerService;
+import org.apache.flink.streaming.api.operators.InternalTimerServiceImpl;
+import org.apache.flink.streaming.api.operators.Triggerable;
+
+/**
+ * A Flink timer service for each side of a sliding join. Each follows its own side's clock, and not
+ * the combined watermark, so the operator must not pass that on to them.
+ */
+final class DeadlineTimers<K> implements SlidingJoin.Timers {
+    private final SlidingSpec spec;
+    private final Clocks clocks;
+    private final List<InternalTimerService<VoidNamespace>> services = new ArrayList<>();
+
+    /** Frees the rows of the current key whose deadline is at or below a time. */
+    interface Expiry {
+        void expire(int side, long time);
+    }
+
+    DeadlineTimers(
+            AbstractStreamOperator<?> operator, SlidingSpec spec, Clocks clocks, Expiry expiry) {
+        this.spec = spec;
+        this.clocks = clocks;
+        for (int side : List.of(0, 1)) {
+            Triggerable<K, VoidNamespace> trigger =
+                    new Triggerable<>() {
+                        @Override
+                        public void onEventTime(InternalTimer<K, VoidNamespace> timer) {
+                            expiry.expire(side, Math.max(timer.getTimestamp(), lastDue(side)));
+                        }
+
+                        @Override
+                        public void onProcessingTime(InternalTimer<K, VoidNamespace> timer) {
+                            onEventTime(timer);
+                        }
+                    };
+            services.add(
+                    operator.getInternalTimerService(
+                            "deadlines-" + side, VoidNamespaceSerializer.INSTANCE, trigger));
+        }
+    }
+
+    @Override
+    public void move(int side, long from, long to) {
+        InternalTimerService<VoidNamespace> service = services.get(side);
+        boolean isProcessing = spec.side(side).retention().clock() == Clock.PROCESSING_TIME;
+        if (from != Long.MAX_VALUE && isProcessing) {
+            service.deleteProcessingTimeTimer(VoidNamespace.INSTANCE, from);
+        } else if (from != Long.MAX_VALUE) {
+            service.deleteEventTimeTimer(VoidNamespace.INSTANCE, from);
+        }
+        if (to != Long.MAX_VALUE && isProcessing) {
+            service.registerProcessingTimeTimer(VoidNamespace.INSTANCE, to);
+        } else if (to != Long.MAX_VALUE) {
+            service.registerEventTimeTimer(VoidNamespace.INSTANCE, to);
+        }
+    }
+
+    /** Fires what is due. In batch execution, Flink does so itself at the end of each key. */
+    void advance(int side) throws Exception {
+        if (services.get(side) instanceof InternalTimerServiceImpl<?, ?> service
+                && lastDue(side) > service.currentWatermark()) {
+            service.advanceWatermark(lastDue(side));
+        }
+    }
+
+    private long lastDue(int side) {
+        long clock = clocks.of(side);
+        return clock == Long.MIN_VALUE ? clock : clock - 1;
+    }
+}

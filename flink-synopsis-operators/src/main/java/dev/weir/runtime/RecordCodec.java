@@ -1,0 +1,29 @@
+package dev.weir.runtime;
+
+import dev.weir.core.value.Tuple;
+import dev.weir.core.value.Value;
+import java.io.IOException;
+import java.io.Serializable;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+
+/** Shows the records of one input to a sliding join. */
+public interface RecordCodec<T> extends Serializable {
+    /** Decides whether saved payloads can still be read. */
+    TypeSerializer<T> serializer();
+
+    byte[] encode(T record) throws IOException;
+
+    T decode(byte[] payload) throws IOException;
+
+    /** A new tuple of the side's cells. */
+    Tuple cellsOf(T record, long timestamp) throws Exception;
+
+    /** False if a NULL key rules out every partner. */
+    boolean canMatch(T record) throws Exception;
+
+    /** Bytes that are equal exactly when the join keys are, on either side. */
+    Value keyOf(T record) throws Exception;
+
+    /** The same for the columns that divide the side's row window. NULL if there are none. */
+    Value partitionOf(T record) throws Exception;
+}

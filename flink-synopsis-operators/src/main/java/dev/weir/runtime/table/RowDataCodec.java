@@ -1,0 +1,117 @@
+package dev.weir.runtime.table;
+
+import dev.weir.core.value.Tuple;
+import dev.weir.core.value.Value;
+import dev.weir.runtime.RecordCodec;
+import java.math.BigInteger;
+import java.util.List;
+import org.apache.flink.api.common.typeutils.TypeSerializer;
+import org.apache.flink.api.java.functions.KeySelector;
+import org.apache.flink.core.memory.MemorySegmentFactory;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.data.binary.BinarySegmentUtils;
+import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+import org.jspecify.annotations.Nullable;
+
+/** Stores SQL rows in Flink's binary form, which is read back without copying. */
+public final class RowDataCodec implements RecordCodec<RowData> {
+    private static final long serialVersionUID = 1L;
+    private static final long MILLIS_PER_DAY = 86_400_000;
+
+    private final RowDataSerializer serializer;
+    private final FieldCodec[] cells;
+    private final LogicalType[] cellTypes;
+    private final int[] nullRejectingKeys;
+    private final KeySelector<RowData, RowData> key;
+    private final @Nullable KeySelector<RowData, RowData> partition;
+
+    /** Both selectors return binary rows. */
+    public RowDataCodec(
+            RowType type,
+            List<Integer> cellFields,
+            int[] nullRejectingKeys,
+            KeySelector<RowData, RowData> key,
+            @Nullable KeySelector<RowData, RowData> partition) {
+        this.serializer = new RowDataSerializer(type);
+        this.cells =
+                cellFields.stream()
+                        .map(f -> new FieldCodec(f, type.getTypeAt(f), BigInteger.ONE, true))
+                        .toArray(FieldCodec[]::new);
+        this.cellTypes = cellFields.stream().map(type::getTypeAt).toArray(LogicalType[]::new);
+        this.nullRejectingKeys = nullRejectingKeys.clone();
+        this.key = key;
+        this.partition = partition;
+    }
+
+    @Override
+    public TypeSerializer<RowData> serializer() {
+        return serializer;
+    }
+
+    @Override
+    public byte[] encode(RowData record) {
+        return bytesOf(serializer.toBinaryRow(record));
+    }
+
+    @Override
+    public RowData decode(byte[] payload) {
+        BinaryRowData row = new BinaryRowData(serializer.getArity());
+        row.pointTo(MemorySegmentFactory.wrap(payload), 0, payload.length);
+        return row;
+    }
+
+    @Override
+    public Tuple cellsOf(RowData record, long timestamp) {
+        Tuple row = new Tuple(cells.length);
+        for (int cell = 0; cell < cells.length; cell++) {
+            int field = cells[cell].field();
+            LogicalType type = cellTypes[cell];
+            if (record.isNullAt(field)) {
+                row.set(cell, Value.NULL);
+            } else if (type.is(LogicalTypeFamily.TIMESTAMP)) {
+                row.set(
+                        cell,
+                        record.getTimestamp(field, LogicalTypeChecks.getPrecision(type))
+                                .getMillisecond());
+            } else if (type.is(LogicalTypeRoot.DATE)) {
+                row.set(cell, record.getInt(field) * MILLIS_PER_DAY);
+            } else {
+                cells[cell].read(record, row, cell);
+            }
+        }
+        return row;
+    }
+
+    @Override
+    public boolean canMatch(RowData record) {
+        for (int field : nullRejectingKeys) {
+            if (record.isNullAt(field)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    @Override
+    public Value keyOf(RowData record) throws Exception {
+        return Value.ofBytes(bytesOf((BinaryRowData) key.getKey(record)));
+    }
+
+    @Override
+    public Value partitionOf(RowData record) throws Exception {
+        return partition == null
+                ? Value.NULL
+                : Value.ofBytes(bytesOf((BinaryRowData) partition.getKey(record)));
+    }
+
+    private static byte[] bytesOf(BinaryRowData row) {
+        return BinarySegmentUtils.copyToBytes(
+                row.getSegments(), row.getOffset(), row.getSizeInBytes());
+    }
+}

@@ -1,0 +1,56 @@
+package dev.weir.runtime.table;
+
+import dev.weir.runtime.Pairing;
+import java.util.Objects;
+import org.apache.flink.api.common.functions.DefaultOpenContext;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.utils.JoinedRowData;
+import org.apache.flink.table.runtime.generated.GeneratedJoinCondition;
+import org.apache.flink.table.runtime.generated.JoinCondition;
+import org.jspecify.annotations.Nullable;
+
+/** Tests SQL rows with Flink's generated condition, and pads a missing side with NULLs. */
+public final class RowDataPairing implements Pairing<RowData, RowData, RowData> {
+    private static final long serialVersionUID = 1L;
+
+    private final GeneratedJoinCondition generated;
+    private final int leftWidth;
+    private final int rightWidth;
+    private transient @Nullable JoinCondition condition;
+
+    /** A right width of zero makes each result the left row alone. */
+    public RowDataPairing(GeneratedJoinCondition generated, int leftWidth, int rightWidth) {
+        this.generated = generated;
+        this.leftWidth = leftWidth;
+        this.rightWidth = rightWidth;
+    }
+
+    @Override
+    public void open(RuntimeContext context) throws Exception {
+        condition = generated.newInstance(context.getUserCodeClassLoader());
+        condition.setRuntimeContext(context);
+        condition.open(DefaultOpenContext.INSTANCE);
+    }
+
+    @Override
+    public void close() throws Exception {
+        if (condition != null) {
+            condition.close();
+        }
+    }
+
+    @Override
+    public boolean matches(RowData left, RowData right) {
+        return Objects.requireNonNull(condition).apply(left, right);
+    }
+
+    /** The wrapper has a row kind of its own, so nothing downstream can change a stored row's. */
+    @Override
+    public RowData resultOf(@Nullable RowData left, @Nullable RowData right) {
+        return new JoinedRowData(
+                left == null ? new GenericRowData(leftWidth) : left,
+                right == null ? new GenericRowData(rightWidth) : right);
+    }
+}
