@@ -32,7 +32,8 @@ final class Gate {
                                 + ", but the watermark is at "
                                 + Instant.ofEpochMilli(clocks.watermark(arrival.side()))
                                 + ". Delay the watermark, raise 'weir.allowed-lateness', or set"
-                                + " 'weir.late-rows' to 'drop'.");
+                                + " 'weir.late-rows' to 'drop'. In the DataStream API, those are"
+                                + " allowedLateness and lateRecords.");
             }
             if (spec.lateness().rows() == LateRows.DROP) {
                 return false;
