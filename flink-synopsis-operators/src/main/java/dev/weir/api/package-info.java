@@ -1,4 +1,7 @@
-/** Bounded joins for jobs that use the DataStream API. Start at {@link dev.weir.api.StreamJoin}. */
+/**
+ * Bounded joins for jobs that use the DataStream API. Start at {@link dev.weir.api.StreamJoin} for
+ * a join on synopses, and at {@link dev.weir.api.SlidingStreamJoin} for one in a window.
+ */
 @NullMarked
 package dev.weir.api;
 
