@@ -40,7 +40,9 @@ public final class RunCommand implements Runnable {
                 Session session = Session.open(flags, host)) {
             ResultPrinter printer =
                     new ResultPrinter(spec.commandLine().getOut(), session.secrets());
-            session.forEach(script, new StatementRunner(session, printer)::run);
+            StatementRunner runner =
+                    new StatementRunner(session, printer, spec.commandLine().getErr());
+            session.forEach(script, runner::run);
         }
     }
 }

@@ -4,7 +4,9 @@ import dev.weir.cli.script.CommandException;
 import dev.weir.cli.script.Diagnosis;
 import dev.weir.cli.script.Statement;
 import dev.weir.cli.session.Session;
+import java.io.PrintWriter;
 import java.util.Optional;
+import org.apache.flink.api.common.JobExecutionResult;
 import org.apache.flink.configuration.IllegalConfigurationException;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.runtime.client.JobExecutionException;
@@ -28,10 +30,12 @@ final class StatementRunner {
 
     private final Session session;
     private final ResultPrinter printer;
+    private final PrintWriter err;
 
-    StatementRunner(Session session, ResultPrinter printer) {
+    StatementRunner(Session session, ResultPrinter printer, PrintWriter err) {
         this.session = session;
         this.printer = printer;
+        this.err = err;
     }
 
     void run(Statement statement, Operation operation) {
@@ -56,7 +60,9 @@ final class StatementRunner {
                 throw CommandException.failed(
                         statement.place(), "Standard output was closed, so the job was stopped.");
             }
-            job.get().getJobExecutionResult().join();
+            JobExecutionResult ended = job.get().getJobExecutionResult().join();
+            Losses.describe(ended.getAllAccumulatorResults())
+                    .forEach(line -> err.println(statement.place() + ": " + line));
         } catch (CommandException e) {
             throw e;
         } catch (RuntimeException e) {

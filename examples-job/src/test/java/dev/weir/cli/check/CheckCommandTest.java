@@ -70,7 +70,28 @@ class CheckCommandTest {
     void theFlightsQueriesHaveTheirGrades() {
         assertThat(weir("check", "flights/flights.sql", "--format=json").exitedWith(0).queries())
                 .extracting(query -> query.get("state").asText())
-                .containsExactly("constant", "constant", "per-key", "grows");
+                .containsExactly("constant", "constant", "per-key", "grows", "time");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"window, 1 h, time, windowed, 1", "max-rows, 500, constant, lossy, 0"})
+    void everyFormatShowsThatAFallbackChangesTheAnswer(
+            String option, String value, String state, String guarantee, int exitCodeOnTime) {
+        Path file =
+                script(
+                        folder,
+                        TABLES,
+                        "SET 'weir.fallback.%s' = '%s';".formatted(option, value),
+                        GROWING);
+
+        assertThat(weir("check", file, "--fail-on=time").exitedWith(exitCodeOnTime).out())
+                .containsPattern(":3: .*state " + state + ".*, " + guarantee)
+                .contains("missing");
+        JsonNode query = weir("check", file, "--format=json").exitedWith(0).queries().get(0);
+        assertThat(query.get("guarantee").asText()).isEqualTo(guarantee);
+        assertThat(query.at("/operators/0/guarantee").asText()).isEqualTo(guarantee);
+        assertThat(weir("check", file, "--format=html").exitedWith(0).out())
+                .contains("SlidingJoin " + state + ", " + guarantee);
     }
 
     @ParameterizedTest

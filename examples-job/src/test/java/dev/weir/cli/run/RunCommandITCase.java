@@ -50,6 +50,36 @@ class RunCommandITCase {
     }
 
     @Test
+    void printsWhatASlidingJoinLost() throws IOException {
+        Path rows = Files.writeString(folder.resolve("rows.csv"), "1\n".repeat(8));
+        String join = "SELECT f.a FROM f JOIN g ON f.a = g.a;";
+        Path file =
+                script(
+                        folder,
+                        TABLES + csvTable("f", rows) + csvTable("g", rows),
+                        "SET 'weir.fallback.max-rows' = '4'; " + join,
+                        "SET 'weir.fallback.max-rows' = '16'; INSERT INTO o " + join);
+
+        Outcome outcome = weir("run", file, "-Dparallelism.default=1").exitedWith(0);
+
+        // Of the 16 rows, all but the 4 that fit are shed, in whichever order they come.
+        assertThat(outcome.err().replace(file.toString(), "").replaceAll("\\[\\d+]", "").lines())
+                .satisfiesExactly(
+                        tight ->
+                                assertThat(tight)
+                                        .matches(
+                                                ":2: SlidingJoin: rows late 0, violations 0, rows"
+                                                        + " shed 12, estimated recall"
+                                                        + " \\d\\d?\\.\\d%\\."),
+                        roomy ->
+                                assertThat(roomy)
+                                        .isEqualTo(
+                                                ":3: SlidingJoin: rows late 0, violations 0, rows"
+                                                        + " shed 0, estimated recall 100.0%."));
+        assertThat(outcome.out()).startsWith("op\ta\n+I\t1").doesNotContain("shed");
+    }
+
+    @Test
     void flagsReachFlink() throws IOException {
         Path checkpoints = folder.resolve("checkpoints");
         Path file =
