@@ -11,21 +11,29 @@ import java.util.List;
 import java.util.Locale;
 import java.util.LongSummaryStatistics;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** One query's runs on stock Flink and on Weir, and their section of the demo's output. */
+/**
+ * One query's runs on stock Flink and on Weir, and their section of the demo's output.
+ *
+ * @param inStep one more run on Weir, if time frees the query's state
+ */
 record Comparison(
         String name,
         String sql,
         QueryReport report,
         List<Measurement> stock,
-        List<Measurement> weir) {
+        List<Measurement> weir,
+        @Nullable SteppedRun inStep) {
 
     private static final String TABLE_ROW = "  %-13s%20s%20s%10s%20s\n";
 
     /** Whether every run, on either side, ended with the same rows. */
     boolean answersAgree() {
-        return Stream.concat(stock.stream(), weir.stream())
-                        .map(Measurement::answer)
+        return Stream.concat(
+                                Stream.concat(stock.stream(), weir.stream())
+                                        .map(Measurement::answer),
+                                Stream.ofNullable(inStep).map(SteppedRun::answer))
                         .distinct()
                         .count()
                 == 1;
@@ -41,6 +49,14 @@ record Comparison(
         text.append(row("", "state, half input", "state, all input", "time", "fastest, slowest"));
         text.append(row("stock Flink", stock));
         text.append(row("Weir", weir));
+        if (inStep != null) {
+            text.append(
+                    format(
+                            "\n"
+                                + "  Replayed in time order, %d rows at a step, Weir held at most"
+                                + " %,d rows after a step.",
+                            SteppedRun.STEP_ROWS, inStep.peakRows()));
+        }
         Measurement run = median(stock);
         String outcome =
                 answersAgree()

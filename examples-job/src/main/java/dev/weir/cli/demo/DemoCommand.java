@@ -8,6 +8,8 @@ import dev.weir.cli.session.EmbeddedHost;
 import dev.weir.cli.session.Session;
 import dev.weir.cli.session.SessionFlags;
 import dev.weir.cli.text.Paragraphs;
+import dev.weir.report.QueryReport;
+import dev.weir.report.StateGrade;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,7 +52,8 @@ public final class DemoCommand implements Callable<Integer> {
         List<Comparison> comparisons = new ArrayList<>();
         try (EmbeddedHost host = new EmbeddedHost();
                 Session session = Session.open(new SessionFlags(), host)) {
-            QueryMeter meter = new QueryMeter(session, host.startCluster());
+            QueryMeter meter =
+                    new QueryMeter(session, host.startCluster(HeldRows.clusterOptions()));
             session.forEach(
                     FlightsData.script(),
                     (statement, operation) -> {
@@ -89,12 +92,15 @@ public final class DemoCommand implements Callable<Integer> {
                     progress(".");
                 }
             }
+            QueryReport report = meter.report(query.sql());
+            SteppedRun inStep =
+                    report.state() == StateGrade.TIME ? meter.measureInStep(query.sql()) : null;
+            return new Comparison(name, query.sql(), report, stock, weir, inStep);
         } catch (CompletionException e) {
             throw new Diagnosis(session.secrets()).failedJob(query, e);
         } finally {
             progress("\n");
         }
-        return new Comparison(name, query.sql(), meter.report(query.sql()), stock, weir);
     }
 
     private void progress(String text) {

@@ -5,6 +5,7 @@ import dev.weir.WeirOptions;
 import dev.weir.cli.session.Session;
 import dev.weir.report.QueryReport;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -46,7 +47,20 @@ final class QueryMeter {
     }
 
     Measurement measure(String sql, WeirOptions.Mode mode) {
-        return withReplay(mode, replay -> new Run(replay, plan(sql, replay)).measure());
+        return withReplay(
+                mode, replay -> new Run(replay, plan(sql, replay), Feed::inHalves).measure());
+    }
+
+    /** Runs a query on Weir with its streams in step by event time, as live ones would be. */
+    SteppedRun measureInStep(String sql) {
+        return withReplay(
+                WeirOptions.Mode.REWRITE,
+                replay ->
+                        new Run(
+                                        replay,
+                                        plan(sql, replay),
+                                        feeds -> Feed.inSteps(feeds, SteppedRun.STEP_ROWS))
+                                .measureInStep());
     }
 
     private <T> T withReplay(WeirOptions.Mode mode, Function<Replay, T> work) {
@@ -69,11 +83,13 @@ final class QueryMeter {
     private final class Run {
 
         private final Replay replay;
+        private final int parts;
         private final JobID job;
         private final CompletableFuture<JobResult> result;
 
-        Run(Replay replay, JobGraph graph) {
+        Run(Replay replay, JobGraph graph, Function<List<Feed>, List<List<Integer>>> cutter) {
             this.replay = replay;
+            this.parts = replay.cut(cutter);
             this.job = cluster.submitJob(graph).join().getJobID();
             this.result = cluster.requestJobResult(job);
         }
@@ -86,10 +102,26 @@ final class QueryMeter {
             Duration time = Duration.ofNanos(System.nanoTime() - start);
             long halfBytes = checkpointBytes(half);
             long allBytes = checkpointBytes(all);
+            finish();
+            return new Measurement(replay.inputRows(), halfBytes, allBytes, time, replay.answer());
+        }
+
+        /** Waiting for a checkpoint keeps one stream from running ahead in Flink's buffers. */
+        SteppedRun measureInStep() {
+            poll(graph -> isRunning(graph) ? graph : null);
+            long peak = 0;
+            for (int part = 0; part < parts; part++) {
+                sendAndCheckpoint(part);
+                peak = Math.max(peak, HeldRows.of(job));
+            }
+            finish();
+            return new SteppedRun(peak, replay.answer());
+        }
+
+        private void finish() {
             replay.ended().complete(null);
             result.join();
             rethrowFailure();
-            return new Measurement(replay.inputRows(), halfBytes, allBytes, time, replay.answer());
         }
 
         /** The barrier follows the last row, so the checkpoint ends only when all work is done. */

@@ -4,9 +4,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
@@ -17,9 +19,6 @@ import org.apache.flink.types.RowKind;
  */
 final class Replay implements AutoCloseable {
 
-    /** The first half of the input, and the second. */
-    static final int PARTS = 2;
-
     /** Operators are serialized even within one process, so they hold only an id. */
     private static final Map<UUID, Replay> OPEN = new ConcurrentHashMap<>();
 
@@ -28,6 +27,7 @@ final class Replay implements AutoCloseable {
             List<RowData> rows, CompletableFuture<Void> released, CompletableFuture<Void> sent) {}
 
     private final UUID id = UUID.randomUUID();
+    private final Map<String, Feed> tables = new TreeMap<>();
     private final Map<String, List<Part>> feeds = new ConcurrentHashMap<>();
     private final Map<Row, Long> answer = new ConcurrentHashMap<>();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
@@ -49,13 +49,29 @@ final class Replay implements AutoCloseable {
     }
 
     /** Sets the rows of one source. A query may scan each table once. */
-    void setFeed(String name, List<RowData> rows, int firstPartSize) {
-        List<Part> parts = new ArrayList<>();
-        for (List<RowData> part :
-                List.of(rows.subList(0, firstPartSize), rows.subList(firstPartSize, rows.size()))) {
-            parts.add(new Part(part, new CompletableFuture<>(), new CompletableFuture<>()));
+    void setFeed(Feed feed) {
+        tables.put(feed.name(), feed);
+    }
+
+    /**
+     * Cuts the feeds into parts before the job starts, and returns how many each has.
+     *
+     * @param cutter gives the ends of each feed's parts
+     */
+    int cut(Function<List<Feed>, List<List<Integer>>> cutter) {
+        List<Feed> all = List.copyOf(tables.values());
+        List<List<Integer>> ends = cutter.apply(all);
+        for (int i = 0; i < all.size(); i++) {
+            List<Part> parts = new ArrayList<>();
+            int start = 0;
+            for (int end : ends.get(i)) {
+                List<RowData> rows = all.get(i).rows().subList(start, end);
+                parts.add(new Part(rows, new CompletableFuture<>(), new CompletableFuture<>()));
+                start = end;
+            }
+            feeds.put(all.get(i).name(), parts);
         }
-        feeds.put(name, parts);
+        return ends.get(0).size();
     }
 
     List<Part> feed(String name) {

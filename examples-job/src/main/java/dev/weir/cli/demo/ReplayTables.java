@@ -7,6 +7,7 @@ import java.util.Set;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.legacy.table.connector.source.SourceFunctionProvider;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
+import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
@@ -33,9 +34,14 @@ record ReplayTables(FlightsData data, Replay replay) implements Module, DynamicT
         String path = Objects.requireNonNull(table.getOptions().get("path"));
         List<RowData> rows =
                 data.rows(path, (RowType) context.getPhysicalRowDataType().getLogicalType());
-        // A table without event time is reference data, which is all there from the start.
-        boolean isStream = !table.getResolvedSchema().getWatermarkSpecs().isEmpty();
-        replay.setFeed(path, rows, isStream ? rows.size() / 2 : rows.size());
+        ResolvedSchema schema = table.getResolvedSchema();
+        int timeField =
+                schema.getWatermarkSpecs().stream()
+                        .mapToInt(
+                                spec -> schema.getColumnNames().indexOf(spec.getRowtimeAttribute()))
+                        .findFirst()
+                        .orElse(-1);
+        replay.setFeed(new Feed(path, rows, timeField));
         return new Source(new ReplaySource(replay.id(), path));
     }
 

@@ -66,11 +66,11 @@ public final class EmbeddedHost implements Host, AutoCloseable {
     }
 
     /** Starts a cluster with one slot, for a caller that submits and steers its own jobs. */
-    public MiniCluster startCluster() throws Exception {
+    public MiniCluster startCluster(Configuration options) throws Exception {
         MiniCluster cluster =
                 newCluster(
                         new MiniClusterConfiguration.Builder()
-                                .setConfiguration(embedded(new Configuration()))
+                                .setConfiguration(embedded(options))
                                 .withRandomPorts()
                                 .build());
         cluster.start();

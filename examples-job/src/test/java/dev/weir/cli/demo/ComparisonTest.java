@@ -35,6 +35,23 @@ class ComparisonTest {
     }
 
     @Test
+    void theRunInStepMustAgreeToo() {
+        Comparison timed = compare(List.of(run(1, "a")), List.of(run(1, "a")));
+        SteppedRun inStep = new SteppedRun(7, Map.of(Row.of("b"), 1L));
+
+        assertThat(
+                        new Comparison(
+                                        "name",
+                                        "SELECT 1",
+                                        timed.report(),
+                                        timed.stock(),
+                                        timed.weir(),
+                                        inStep)
+                                .render())
+                .contains("at most 7 rows", "THE ANSWERS DIFFER");
+    }
+
+    @Test
     void showsTheMedianRunAndTheRange() {
         Comparison comparison =
                 compare(List.of(run(90, "a"), run(10, "a"), run(20, "a")), List.of(run(5, "a")));
@@ -47,7 +64,7 @@ class ComparisonTest {
     private static Comparison compare(List<Measurement> stock, List<Measurement> weir) {
         QueryReport report =
                 new QueryReport(List.of(new PlanNode("Values", null, List.of(), null)));
-        return new Comparison("name", "SELECT 1", report, stock, weir);
+        return new Comparison("name", "SELECT 1", report, stock, weir, null);
     }
 
     private static Measurement run(int millis, String value) {

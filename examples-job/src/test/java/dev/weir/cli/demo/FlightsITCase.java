@@ -53,7 +53,7 @@ class FlightsITCase {
                 }
             }
         }
-        assertThat(ANSWERS).hasSize(4).noneMatch(List::isEmpty);
+        assertThat(ANSWERS).hasSize(5).noneMatch(List::isEmpty);
     }
 
     @Test
@@ -67,7 +67,8 @@ class FlightsITCase {
 
         assertThat(results).hasSameSizeAs(ANSWERS);
         for (int i = 0; i < results.length; i++) {
-            assertThat(netRows(results[i])).containsExactlyInAnyOrderElementsOf(ANSWERS.get(i));
+            assertThat(netRows(results[i]).stream().sorted().toList())
+                    .isEqualTo(ANSWERS.get(i).stream().sorted().toList());
         }
     }
 
@@ -91,6 +92,14 @@ class FlightsITCase {
         assertThat(sections.get(3))
                 .contains("state grows", "Reason")
                 .doesNotContain("SynopsisJoin");
+        String finished = sections.get(4);
+        assertThat(finished).contains("SlidingJoin [state time]");
+        assertThat(bytes(finished, "Weir", 2)).isLessThan(bytes(finished, "stock Flink", 2) / 10);
+        Matcher held = Pattern.compile("held at most ([\\d,]+) rows").matcher(finished);
+        assertThat(held.find()).isTrue();
+        // Within a step, the join can hold that step's rows as well.
+        assertThat(Long.parseLong(held.group(1).replace(",", "")))
+                .isBetween(1L, 999L - SteppedRun.STEP_ROWS);
     }
 
     private static long bytes(String section, String engine, int checkpoint) {
