@@ -284,7 +284,9 @@ public final class SlidingStreamJoin<L, R> {
         checkArgument(
                 span.abs().compareTo(LONGEST) <= 0, "%s is longer than a million years.", span);
         checkArgument(
-                span.getNano() % 1_000_000 == 0, "%s is not a whole number of milliseconds.", span);
+                span.toNanosPart() % 1_000_000 == 0,
+                "%s is not a whole number of milliseconds.",
+                span);
         return span.toMillis();
     }
 }
