@@ -102,7 +102,6 @@ class BlocksTest {
                     NOT_PROVEN | S.B and T.E | SELECT A FROM S WHERE A BETWEEN 1 AND 9 AND EXISTS (SELECT 1 FROM T WHERE D = A AND E > B)
                     NOT_PROVEN | MIN or MAX of S.B | SELECT MAX(S.B) FROM S, T WHERE S.B < T.D
                     NOT_PROVEN | v.f = w.f | SELECT v.f FROM v, w WHERE v.f = w.f AND v.f BETWEEN 0 AND 1
-                    NOT_PROVEN | S.B and T.D | SELECT A FROM S, T WHERE B < D AND A = 1 UNION SELECT A FROM S, T WHERE C > E AND A = 2
                     NOT_PROVEN | cast the operands to BIGINT | SELECT AVG(v.i * w.i) FROM v, w WHERE v.b = w.b
                     UNBOUNDED | v.s = w.s | SELECT v.s FROM v, w WHERE v.s = w.s
                     UNBOUNDED | S.B, T.D, S.C, T.E | SELECT DISTINCT S.A FROM S, T WHERE S.B < T.D AND S.C < T.E AND S.A = 10
@@ -245,5 +244,15 @@ class BlocksTest {
                 session.check("SELECT DISTINCT S.A FROM S, T WHERE S.A = 1 AND " + choices);
         assertThat(report.verdict()).isEqualTo(Verdict.NOT_PROVEN);
         assertThat(report.reason()).contains("more than 64 alternatives");
+    }
+
+    @Test
+    void aJoinBelowAUnionIsNotRefuted() {
+        assertThat(
+                        session.check(
+                                        "SELECT A FROM S, T WHERE B < D AND A = 1 UNION SELECT A"
+                                                + " FROM S, T WHERE C > E AND A = 2")
+                                .verdict())
+                .isEqualTo(Verdict.NOT_PROVEN);
     }
 }

@@ -123,15 +123,16 @@ class GradesTest {
             quoteCharacter = '"',
             textBlock =
                     """
-                    3 | "" | SELECT o.kind FROM orders o JOIN payments p ON o.n = p.n ?
+                    4 | "" | SELECT o.kind FROM orders o JOIN payments p ON o.n = p.n ?
                     2 | "" | SELECT DISTINCT kind FROM refunds WHERE n > 0 ?
                     2 | "" | SELECT kind, COUNT(DISTINCT n) FROM refunds WHERE n > 0 ? GROUP BY kind
                     2 | "" | SELECT `order`.kind, SUM(r.n) FROM orders `order` JOIN refunds r ON `order`.id = r.id ? GROUP BY `order`.kind
                     1 | "" | SELECT orders.plain FROM orders LEFT JOIN payments ON orders.id = payments.id ?
-                    1 | SET 'weir.mode' = 'report'; | SELECT DISTINCT o.flag FROM orders o, refunds r WHERE o.n < r.n
-                    1 | SET 'weir.mode' = 'report'; | SELECT o.kind FROM orders o JOIN refunds r ON o.n = r.n
-                    1 | SET 'weir.max-entries' = '3'; | SELECT o.flag FROM orders o JOIN refunds r ON o.flag = r.flag
+                    2 | SET 'weir.mode' = 'report'; | SELECT DISTINCT o.flag FROM orders o, refunds r WHERE o.n < r.n
+                    2 | SET 'weir.mode' = 'report'; | SELECT o.kind FROM orders o JOIN refunds r ON o.n = r.n
+                    2 | SET 'weir.max-entries' = '3'; | SELECT o.flag FROM orders o JOIN refunds r ON o.flag = r.flag
                     1 | SET 'table.exec.state.ttl' = '1 h'; | SELECT o.flag FROM orders o JOIN refunds r ON o.flag = r.flag
+                    1 | "" | SELECT o.id FROM orders o WHERE NOT EXISTS (SELECT 1 FROM payments p WHERE p.id = o.id AND p.ts BETWEEN o.ts AND o.ts + INTERVAL '1' HOUR)
                     1 | "" | SELECT * FROM orders MATCH_RECOGNIZE (PARTITION BY id ORDER BY ts MEASURES B.n AS n PATTERN (A+ B) ? DEFINE A AS n < 5, B AS n > 4)
                     """)
     void eachFixImprovesTheGrade(int count, String options, String query) {

@@ -89,7 +89,12 @@ public record TableOption(String key, String table, Kind kind, String subject, S
                         ? String.join(".", words.subList(2, n - 3))
                         : n > 3 ? words.get(2) : "<table>";
         String subject = n > 4 ? words.get(n - 2) : "<name>";
-        return Arrays.stream(Kind.values()).map(kind -> kind.keyFor(table, subject)).toList();
+        List<Kind> sameEnd =
+                Arrays.stream(Kind.values())
+                        .filter(kind -> kind.pattern.endsWith("." + words.get(n - 1)))
+                        .toList();
+        return (sameEnd.isEmpty() ? List.of(Kind.values()) : sameEnd)
+                .stream().map(kind -> kind.keyFor(table, subject)).toList();
     }
 
     /** Fails on a value that no table could make right. */

@@ -16,8 +16,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.AggregateCall;
+import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.sql.type.SqlTypeUtil;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.planner.calcite.FlinkContext;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
@@ -106,8 +109,8 @@ public final class Decider {
                 return updating(input.node());
             }
         }
-        if (block.top().getRowType().getFieldList().stream()
-                .anyMatch(field -> FlinkTypeFactory.isTimeIndicatorType(field.getType()))) {
+        if (keepsTime(block)) {
+
             return "The result keeps a time attribute, and a synopsis lets watermarks overtake its"
                     + " rows.";
         }
@@ -116,6 +119,19 @@ public final class Decider {
                 ? null
                 : function.replace("_MATERIALIZE", "")
                         + " is non-deterministic, so no row can stand for another.";
+    }
+
+    /**
+     * A group window accepts an aggregate's key as its time, although the type no longer says so.
+     */
+    private static boolean keepsTime(Block block) {
+        List<RelDataType> result = RelOptUtil.getFieldTypeList(block.top().getRowType());
+        List<RelDataType> read =
+                RelOptUtil.getFieldTypeList(block.inputs().get(0).node().getRowType());
+        return result.stream().anyMatch(FlinkTypeFactory::isTimeIndicatorType)
+                || (block.inputs().size() == 1
+                        && read.stream().anyMatch(FlinkTypeFactory::isTimeIndicatorType)
+                        && result.stream().anyMatch(SqlTypeUtil::isTimestamp));
     }
 
     private String updating(RelNode input) {

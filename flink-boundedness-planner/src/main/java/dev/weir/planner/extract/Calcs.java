@@ -39,14 +39,18 @@ public final class Calcs {
                                                 projection.get(i)))
                         .toList();
         RexNode filter = filters.isEmpty() ? null : RexUtil.composeConjunction(rex, filters);
-        if (filter == null && RexUtil.isIdentity(typed, input.getRowType())) {
+        RexProgram program = RexProgram.create(input.getRowType(), typed, filter, rowType, rex);
+        // Asked of the program, which has dropped the casts that change nothing.
+        if (filter == null && program.projectsOnlyIdentity()) {
             if (input.getRowType().equals(rowType)) {
                 return input;
             }
             // Only the names differ, but Flink generates no code for a Calc that does nothing.
-            filter = rex.makeLiteral(true);
+            program =
+                    RexProgram.create(
+                            input.getRowType(), typed, rex.makeLiteral(true), rowType, rex);
         }
-        RexProgram program = RexProgram.create(input.getRowType(), typed, filter, rowType, rex);
+
         return new StreamPhysicalCalc(
                 input.getCluster(), freshTraits(input), input, program, rowType);
     }
