@@ -47,7 +47,11 @@ public final class Session {
         return environment;
     }
 
-    public Session set(String key, String value) {
+    public StreamExecutionEnvironment streams() {
+return streams;
+}
+
+public Session set(String key, String value) {
         environment.getConfig().set(key, value);
         return this;
     }
