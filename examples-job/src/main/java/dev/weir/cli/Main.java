@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.weir.cli.check.CheckCommand;
 import dev.weir.cli.demo.DemoCommand;
+import dev.weir.cli.replay.ReplayCommand;
 import dev.weir.cli.run.RunCommand;
 import dev.weir.cli.script.CommandException;
 import dev.weir.cli.script.Secrets;
@@ -23,7 +24,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "weir",
         description = "Bounded state for SQL joins, powered by Apache Flink.",
-        subcommands = {DemoCommand.class, CheckCommand.class, RunCommand.class},
+        subcommands = {DemoCommand.class, CheckCommand.class, RunCommand.class, ReplayCommand.class},
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT)

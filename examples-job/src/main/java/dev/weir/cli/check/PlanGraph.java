@@ -1,5 +1,6 @@
 package dev.weir.cli.check;
 
+import dev.weir.cli.text.Markup;
 import dev.weir.report.OperatorReport;
 import dev.weir.report.PlanNode;
 import dev.weir.report.StateGrade;

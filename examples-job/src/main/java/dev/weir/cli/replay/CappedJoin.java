@@ -1,0 +1,159 @@
+package dev.weir.cli.replay;
+
+import dev.weir.cli.replay.Trace.Row;
+import dev.weir.core.shedding.SheddingPolicy;
+import dev.weir.core.sliding.Arrival;
+import dev.weir.core.sliding.Budget;
+import dev.weir.core.sliding.Clocks;
+import dev.weir.core.sliding.JoinKind;
+import dev.weir.core.sliding.LateRows;
+import dev.weir.core.sliding.Promises;
+import dev.weir.core.sliding.RangeIndex;
+import dev.weir.core.sliding.RecallEstimate;
+import dev.weir.core.sliding.Retention;
+import dev.weir.core.sliding.Shift;
+import dev.weir.core.sliding.SideSpec;
+import dev.weir.core.sliding.SlidingJoin;
+import dev.weir.core.sliding.SlidingSpec;
+import dev.weir.core.sliding.StoredRow;
+import dev.weir.core.tree.Page;
+import dev.weir.core.tree.PageStore;
+import dev.weir.core.tree.PagedTree;
+import dev.weir.core.value.Tuple;
+import dev.weir.core.value.Value;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.flink.util.MathUtils;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One subtask of a capped join: the shipped engine and policy without Flink around them. Its
+ * watermarks are perfect, so a row leaves as soon as nothing can match it.
+ */
+final class CappedJoin implements SlidingJoin.Listener {
+    private static final byte[] NO_PAYLOAD = {};
+
+    private final long within;
+    private final Clocks clocks;
+    private final Budget<String> budget;
+    private final SlidingJoin join;
+    private final long[] timers = {Long.MAX_VALUE, Long.MAX_VALUE};
+    private long sequence;
+    private long now;
+    private long pairs;
+
+    /** The pairs that a join returned, and the share of all that it took them for. */
+    record Result(long pairs, double estimatedRecall) {}
+
+    private CappedJoin(long within, SheddingPolicy policy, int memory) {
+        this.within = within;
+        SlidingSpec spec = specOf(within, policy, memory);
+        clocks = new Clocks(spec, () -> 0);
+        budget = new Budget<>(memory, policy.create(memory), () -> "");
+        join =
+                new SlidingJoin(
+                        spec,
+                        clocks,
+                        new PagedTree(new HeapPages()),
+                        (side, from, to) -> timers[side] = to,
+                        this,
+                        () -> ++sequence,
+                        budget);
+    }
+
+    /** Splits the keys by hash, and the memory evenly, over some subtasks. */
+    static Result replay(Trace trace, SheddingPolicy policy, int memory, int parallelism) {
+        CappedJoin[] subtasks = new CappedJoin[parallelism];
+        for (int i = 0; i < parallelism; i++) {
+            int share = memory / parallelism + (i < memory % parallelism ? 1 : 0);
+            subtasks[i] = new CappedJoin(trace.within(), policy, share);
+        }
+        for (Row row : trace.rows()) {
+            subtasks[MathUtils.murmurHash(row.key().hashCode()) % parallelism].arrive(row);
+        }
+        long pairs = 0;
+        double returned = 0;
+        double all = 0;
+        for (CappedJoin subtask : subtasks) {
+            RecallEstimate estimate = Objects.requireNonNull(subtask.join.recall());
+            pairs += subtask.pairs;
+            returned += estimate.returned();
+            all += estimate.all();
+        }
+        return new Result(pairs, all == 0 ? 1 : returned / all);
+    }
+
+    private static SlidingSpec specOf(long within, SheddingPolicy policy, int memory) {
+        List<Shift> end = List.of(new Shift(0, within));
+        SideSpec side =
+                new SideSpec(
+                        "trace",
+                        List.of("time"),
+                        List.of(new Shift(0, 0)),
+                        within == Trace.FOR_EVER
+                                ? Retention.FOR_EVER
+                                : new Retention(Retention.Clock.EVENT_TIME, end, 0, 0, end),
+                        RangeIndex.NONE,
+                        Promises.NONE);
+        return new SlidingSpec(
+                JoinKind.INNER,
+                List.of(side, side),
+                /* hasKey= */ true,
+                /* keyInIndex= */ true,
+                List.of(),
+                List.of(),
+                new SlidingSpec.Lateness(LateRows.FAIL, 0),
+                /* dropsViolations= */ false,
+                memory,
+                policy);
+    }
+
+    private void arrive(Row row) {
+        now = row.time();
+        for (int side = 0; side < 2; side++) {
+            clocks.raiseWatermark(1 - side, now);
+            if (timers[side] < now) {
+                join.expire(side, now - 1);
+            }
+        }
+        Value key = Value.of(row.key());
+        join.arrive(
+                new Arrival(row.side(), Tuple.of(now), key, Value.NULL, true, () -> NO_PAYLOAD));
+        for (var victim = budget.nextVictim(clocks);
+                victim != null;
+                victim = budget.nextVictim(clocks)) {
+            join.shed(victim.side(), victim.address());
+        }
+    }
+
+    @Override
+    public boolean matches(StoredRow partner) {
+        return now - partner.content().getLong(0) <= within;
+    }
+
+    @Override
+    public void pair(StoredRow partner) {
+        pairs++;
+    }
+
+    @Override
+    public void single(int side, Tuple cells, byte[] payload) {
+        throw new IllegalStateException("An inner join returns only pairs.");
+    }
+
+    private static final class HeapPages implements PageStore {
+        private final Map<Long, Page> pages = new HashMap<>();
+
+        @Override
+        public @Nullable Page read(long id) {
+            return pages.get(id);
+        }
+
+        @Override
+        public void write(long id, @Nullable Page page) {
+            pages.compute(id, (key, old) -> page);
+        }
+    }
+}

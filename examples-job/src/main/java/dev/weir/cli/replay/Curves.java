@@ -1,0 +1,53 @@
+package dev.weir.cli.replay;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/**
+ * Recall against memory.
+ *
+ * @param memories rising
+ */
+record Curves(String title, String summary, List<Integer> memories, List<Curve> curves) {
+
+    /** A recall from 0 to 1 for each memory, or NaN where it was not computed. */
+    record Curve(String name, boolean isOptimum, List<Double> recalls) {}
+
+    /** The header, and then a row for each curve. */
+    List<List<String>> cells() {
+        List<List<String>> rows = new ArrayList<>();
+        List<String> header = new ArrayList<>(List.of("rows held"));
+        memories.forEach(memory -> header.add(String.format(Locale.ROOT, "%,d", memory)));
+        rows.add(header);
+        for (Curve curve : curves) {
+            List<String> row = new ArrayList<>(List.of(curve.name()));
+            curve.recalls().forEach(recall -> row.add(percent(recall)));
+            rows.add(row);
+        }
+        return rows;
+    }
+
+    String toText() {
+        List<List<String>> rows = cells();
+        int names = rows.stream().mapToInt(row -> row.get(0).length()).max().orElseThrow();
+        int width = 2 + Math.max("100.0%".length(), rows.get(0).get(memories.size()).length());
+        StringBuilder text = new StringBuilder(title + "\n" + summary + "\n\n");
+        for (List<String> row : rows) {
+            text.append(row.get(0)).append(" ".repeat(names - row.get(0).length()));
+            for (String cell : row.subList(1, row.size())) {
+                text.append(" ".repeat(width - cell.length())).append(cell);
+            }
+            text.append('\n');
+        }
+        return text.toString();
+    }
+
+    private static String percent(double recall) {
+        if (Double.isNaN(recall)) {
+            return "-";
+        }
+        // Only a complete result may read 100%.
+        return String.format(Locale.ROOT, "%.1f%%", recall < 1 ? Math.min(99.9, 100 * recall) : 100);
+    }
+}
