@@ -24,7 +24,12 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
         name = "weir",
         description = "Bounded state for SQL joins, powered by Apache Flink.",
-        subcommands = {DemoCommand.class, CheckCommand.class, RunCommand.class, ReplayCommand.class},
+        subcommands = {
+            DemoCommand.class,
+            CheckCommand.class,
+            RunCommand.class,
+            ReplayCommand.class
+        },
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
         scope = ScopeType.INHERIT)

@@ -22,7 +22,10 @@ class ArchitectureTest {
 
     @Test
     void usesOnlyThePublicApiOfWeir() {
+        // The replay measures the shipped engine and policies, and not a copy of them.
         noClasses()
+                .that()
+                .haveNameNotMatching("dev.weir.cli.replay.(CappedJoin|ReplayCommand).*")
                 .should()
                 .dependOnClassesThat(
                         resideInAPackage("dev.weir..")

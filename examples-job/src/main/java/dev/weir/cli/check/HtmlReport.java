@@ -1,7 +1,7 @@
 package dev.weir.cli.check;
 
-import dev.weir.cli.text.Markup;
 import dev.weir.cli.text.Grades;
+import dev.weir.cli.text.Markup;
 import dev.weir.cli.text.Resources;
 import dev.weir.report.OperatorReport;
 import dev.weir.report.QueryReport;

@@ -65,7 +65,8 @@ final class Chart {
     }
 
     private void drawCurve(Curve curve, int index) {
-        String colour = index == 0 && curve.isOptimum() ? "#000" : COLOURS.get(index % COLOURS.size());
+        String colour =
+                index == 0 && curve.isOptimum() ? "#000" : COLOURS.get(index % COLOURS.size());
         StringJoiner points = new StringJoiner(" ");
         for (int i = 0; i < curves.memories().size(); i++) {
             double recall = curve.recalls().get(i);

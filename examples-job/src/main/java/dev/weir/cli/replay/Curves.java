@@ -48,6 +48,7 @@ record Curves(String title, String summary, List<Integer> memories, List<Curve> 
             return "-";
         }
         // Only a complete result may read 100%.
-        return String.format(Locale.ROOT, "%.1f%%", recall < 1 ? Math.min(99.9, 100 * recall) : 100);
+        return String.format(
+                Locale.ROOT, "%.1f%%", recall < 1 ? Math.min(99.9, 100 * recall) : 100);
     }
 }

@@ -1,6 +1,7 @@
 package dev.weir.cli.replay;
 
 import dev.weir.cli.replay.Trace.Row;
+import java.util.ArrayList;
 import java.util.List;
 import org.jgrapht.Graph;
 import org.jgrapht.alg.flow.mincost.CapacityScalingMinimumCostFlow;
@@ -28,13 +29,20 @@ final class OfflineOptimum {
     /** For each row, the step in which it arrives. The cap applies between steps. */
     private final int[] steps;
 
+    private final int largestStep;
+
     private OfflineOptimum(Trace trace, boolean groupsByTime) {
         this.trace = trace;
         steps = new int[trace.rows().size()];
+        int size = 1;
+        int largest = 1;
         for (int at = 1; at < steps.length; at++) {
             boolean isSameStep = groupsByTime && row(at).time() == row(at - 1).time();
             steps[at] = steps[at - 1] + (isSameStep ? 0 : 1);
+            size = isSameStep ? size + 1 : 1;
+            largest = Math.max(largest, size);
         }
+        largestStep = largest;
     }
 
     /** The cap applies after every row, as it does in the operator. */
@@ -67,7 +75,7 @@ final class OfflineOptimum {
         if (steps.length == 0) {
             return 0;
         }
-        Network network = new Network(steps[steps.length - 1], memory);
+        Network network = new Network(steps[steps.length - 1], memory, largestStep);
         for (List<Integer> positions : trace.positionsByKey()) {
             for (int side : sides) {
                 addLane(network, positions, side);
@@ -94,7 +102,7 @@ final class OfflineOptimum {
             if (alive + arrived[side] == 0) {
                 continue;
             }
-            int node = network.addNode();
+            int node = network.addNode(step);
             if (alive > 0) {
                 network.addArc(previous, node, alive, arrived[1 - side]);
             }
@@ -117,21 +125,31 @@ final class OfflineOptimum {
         private final Graph<Integer, Arc> graph = new DirectedWeightedMultigraph<>(null, null);
         private final int lastStep;
         private final int memory;
+        private final List<Integer> stepOfNode = new ArrayList<>();
+
+        /**
+         * What a unit pays for each step, on any path. It keeps all costs from being negative, so
+         * that the solver needs only one search for each unit.
+         */
+        private final long toll;
+
         private long onOffer;
 
         private record Arc(int number, int capacity) {}
 
-        Network(int lastStep, int memory) {
+        Network(int lastStep, int memory, long toll) {
             this.lastStep = lastStep;
             this.memory = memory;
-            addNode();
+            this.toll = toll;
+            addNode(0);
             for (int step = 0; step < lastStep; step++) {
-                addArc(step, addNode(), memory, 0);
+                addArc(step, addNode(step + 1), memory, 0);
             }
         }
 
-        int addNode() {
-            int node = graph.vertexSet().size();
+        int addNode(int step) {
+            int node = stepOfNode.size();
+            stepOfNode.add(step);
             graph.addVertex(node);
             return node;
         }
@@ -141,7 +159,7 @@ final class OfflineOptimum {
             if (Math.min(capacity, memory) > 0) {
                 Arc arc = new Arc(graph.edgeSet().size(), Math.min(capacity, memory));
                 graph.addEdge(from, to, arc);
-                graph.setEdgeWeight(arc, -gain);
+                graph.setEdgeWeight(arc, (double) toll * (stepOfNode.get(to) - stepOfNode.get(from)) - gain);
             }
         }
 
@@ -155,7 +173,7 @@ final class OfflineOptimum {
                             node -> node == 0 ? memory : node == lastStep ? -memory : 0,
                             Arc::capacity);
             // A factor of 1 turns scaling off, which is several times faster on these networks.
-            return -Math.round(
+            return toll * lastStep * memory - Math.round(
                     new CapacityScalingMinimumCostFlow<Integer, Arc>(1)
                             .getMinimumCostFlow(problem)
                             .getCost());

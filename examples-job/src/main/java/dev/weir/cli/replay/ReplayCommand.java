@@ -99,7 +99,8 @@ public final class ReplayCommand implements Callable<Integer> {
             curves = measure();
         } catch (OutOfMemoryError e) {
             throw CommandException.failed(
-                    "weir", "The trace does not fit in the heap. Raise it, as in JAVA_OPTS=-Xmx4g.");
+                    "weir",
+                    "The trace does not fit in the heap. Raise it, as in JAVA_OPTS=-Xmx4g.");
         }
         PrintWriter out = spec.commandLine().getOut();
         out.print(curves.toText());
@@ -123,7 +124,9 @@ public final class ReplayCommand implements Callable<Integer> {
                         ? generated.generate(within)
                         : files.read(within, spec.commandLine().getErr());
         long pairs = trace.pairs();
-        require(pairs > 0, "No two rows join, so there is nothing to lose. Check the key and time.");
+        require(
+                pairs > 0,
+                "No two rows join, so there is nothing to lose. Check the key and time.");
         int needed = trace.neededMemory();
         Stream<Integer> asked =
                 memories.isEmpty()
@@ -146,7 +149,9 @@ public final class ReplayCommand implements Callable<Integer> {
                         trace.rows().size(),
                         pairs,
                         needed,
-                        parallelism > 1 ? " The policies run as " + parallelism + " subtasks." : ""),
+                        parallelism > 1
+                                ? " The policies run as " + parallelism + " subtasks."
+                                : ""),
                 caps,
                 curves);
     }
@@ -199,10 +204,15 @@ public final class ReplayCommand implements Callable<Integer> {
 
     private List<Curve> replay(Trace trace, SheddingPolicy policy, List<Integer> caps, long pairs) {
         List<Result> results =
-                caps.stream().map(cap -> CappedJoin.replay(trace, policy, cap, parallelism)).toList();
+                caps.stream()
+                        .map(cap -> CappedJoin.replay(trace, policy, cap, parallelism))
+                        .toList();
         String name = policy.name().toLowerCase(Locale.ROOT);
         Curve truth =
-                new Curve(name, false, results.stream().map(r -> r.pairs() / (double) pairs).toList());
+                new Curve(
+                        name,
+                        false,
+                        results.stream().map(r -> r.pairs() / (double) pairs).toList());
         Curve estimate =
                 new Curve(
                         name + ", estimated",

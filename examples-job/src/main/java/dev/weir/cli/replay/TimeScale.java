@@ -52,7 +52,10 @@ enum TimeScale {
         }
         long span;
         try {
-            span = this == NUMBERS ? Long.parseLong(text) : TimeUtils.parseDuration(text).toMillis();
+            span =
+                    this == NUMBERS
+                            ? Long.parseLong(text)
+                            : TimeUtils.parseDuration(text).toMillis();
         } catch (IllegalArgumentException | ArithmeticException e) {
             span = -1;
         }

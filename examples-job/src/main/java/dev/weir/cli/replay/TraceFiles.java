@@ -112,7 +112,10 @@ final class TraceFiles {
             }
             if (rows.size() < records) {
                 err.println(
-                        file + ": Rows left out for an empty key: " + (records - rows.size()) + ".");
+                        file
+                                + ": Rows left out for an empty key: "
+                                + (records - rows.size())
+                                + ".");
             }
             return rows;
         }

@@ -1,59 +1,57 @@
 package dev.weir.core.shedding;
 
 /**
- * How often each key has lately arrived on each side. It is a count-min sketch whose counts are
- * halved now and then, so that it follows drift.
+ * How often each key has lately arrived on each side. A long memory is the more precise on steady
+ * keys and a short one follows drift, so it keeps both, and weighs them by how well each predicts
+ * the next key.
  */
 final class KeyFrequencies {
-    private static final int DEPTH = 3;
-    private static final int HASH_BITS = 21;
-
-    /** Counts are halved after this many arrivals for each row of the budget. */
+    /** The long memory spans this many arrivals for each row of the budget. */
     private static final int MEMORY = 8;
 
-    private final char[][] counts = new char[2][];
-    private final int width;
-    private final long period;
-    private long arrivals;
+    /** The short memory is shorter by this factor. */
+    private static final int SHORTER = 16;
+
+    private static final double LEARNING_RATE = 1.0 / 32;
+
+    /** Neither memory is written off, or it could not win its weight back. */
+    private static final double LEAST_WEIGHT = 0.02;
+
+    private final FadingCounts longMemory;
+    private final FadingCounts shortMemory;
+    private double weightOfShort = LEAST_WEIGHT;
 
     KeyFrequencies(int budget) {
-        period = Math.max(2_048, (long) MEMORY * budget);
-        width = (int) Math.min(1 << (HASH_BITS - 1), Long.highestOneBit(period) * 4);
-        counts[0] = new char[DEPTH * width];
-        counts[1] = new char[DEPTH * width];
+        long period = Math.max(2_048, (long) MEMORY * budget);
+        longMemory = new FadingCounts(period);
+        shortMemory = new FadingCounts(period / SHORTER);
     }
 
     void add(int side, long key) {
-        // Raising only the least counters keeps the keys that share the others from gaining.
-        int least = countOf(side, key);
-        for (int row = 0; row < DEPTH && least < Character.MAX_VALUE; row++) {
-            int position = positionOf(key, row);
-            counts[side][position] = (char) Math.max(counts[side][position], least + 1);
+        double byShort = weightOfShort * shortMemory.shareOf(shortMemory.countOf(side, key));
+        double byLong = (1 - weightOfShort) * longMemory.shareOf(countOf(side, key));
+        if (byLong > 0) {
+            // One step of online expectation maximisation, for a mixture of the two.
+            weightOfShort += LEARNING_RATE * (byShort / (byShort + byLong) - weightOfShort);
+            weightOfShort = Math.max(LEAST_WEIGHT, Math.min(1 - LEAST_WEIGHT, weightOfShort));
         }
-        if (++arrivals >= 2 * period) {
-            arrivals /= 2;
-            for (char[] own : counts) {
-                for (int position = 0; position < own.length; position++) {
-                    own[position] = (char) (own[position] >>> 1);
-                }
-            }
-        }
+        longMemory.add(side, key);
+        shortMemory.add(side, key);
+    }
+
+    /** How often the long memory has seen a key. */
+    int countOf(int side, long key) {
+        return longMemory.countOf(side, key);
+    }
+
+    /** The share that a key with this count is expected to have. It is never zero. */
+    double shareOf(int count) {
+        return longMemory.shareOf(count + 0.5);
     }
 
     /** The estimated share of all arrivals that are on this side and have this key. */
     double shareOf(int side, long key) {
-        return (countOf(side, key) + 0.5) / (arrivals + 1);
-    }
-
-    private int countOf(int side, long key) {
-        int least = Character.MAX_VALUE;
-        for (int row = 0; row < DEPTH; row++) {
-            least = Math.min(least, counts[side][positionOf(key, row)]);
-        }
-        return least;
-    }
-
-    private int positionOf(long key, int row) {
-        return row * width + ((int) (key >>> (row * HASH_BITS)) & (width - 1));
+        return weightOfShort * shortMemory.shareOf(shortMemory.countOf(side, key))
+                + (1 - weightOfShort) * shareOf(countOf(side, key));
     }
 }

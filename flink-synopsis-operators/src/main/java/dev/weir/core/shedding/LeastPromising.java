@@ -1,6 +1,5 @@
 package dev.weir.core.shedding;
 
-import java.util.Arrays;
 import java.util.function.IntToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +10,14 @@ import org.jspecify.annotations.Nullable;
 final class LeastPromising implements Victims {
     /** Key frequencies are told apart by half octaves. */
     private static final int RARITIES = 48;
+
+    /**
+     * Keys seen less often than this are told apart by their count. Their share says only how long
+     * the join has run, and what was learnt under one share would be lost under the next.
+     */
+    private static final int FEW = 2;
+
+    private static final int CLASSES = FEW + RARITIES;
 
     private final RowPool pool = new RowPool();
     private final KeyFrequencies frequencies;
@@ -24,9 +31,7 @@ final class LeastPromising implements Victims {
     LeastPromising(int budget) {
         frequencies = new KeyFrequencies(budget);
         longestPause = Math.max(1_024, budget / 2);
-        double[] guesses = new double[4 * RARITIES];
-        Arrays.setAll(guesses, kind -> Math.pow(2, -(kind % RARITIES + 0.5) / 2));
-        rates = new MatchRates(guesses);
+        rates = new MatchRates(4 * CLASSES, this::guessFor);
     }
 
     @Override
@@ -71,8 +76,17 @@ final class LeastPromising implements Victims {
     }
 
     private int kindOf(HeldRow row) {
+        int first = (2 * row.side + (row.matches > 0 ? 1 : 0)) * CLASSES;
+        int count = frequencies.countOf(1 - row.side, row.key);
+        if (count < FEW) {
+            return first + count;
+        }
         int rarity = MatchRates.halfOctavesIn(1 / frequencies.shareOf(1 - row.side, row.key));
-        return (2 * row.side + (row.matches > 0 ? 1 : 0)) * RARITIES
-                + Math.min(rarity, RARITIES - 1);
+        return first + FEW + Math.max(0, Math.min(rarity, RARITIES - 1));
+    }
+
+    private double guessFor(int kind) {
+        int own = kind % CLASSES;
+        return own < FEW ? frequencies.shareOf(own) : Math.pow(2, -(own - FEW + 0.5) / 2);
     }
 }

@@ -1,6 +1,7 @@
 package dev.weir.core.shedding;
 
 import java.util.Arrays;
+import java.util.function.IntToDoubleFunction;
 
 /**
  * Learns how many results a row gives for each arrival that it is held through, by the kind of row
@@ -23,17 +24,15 @@ final class MatchRates {
     private final double[][] results;
     private final double[][] timeHeld;
     private final double[][] worth;
-    private final double[] guesses;
+    private final IntToDoubleFunction guesses;
 
     /** Takes a guessed rate for each kind of row. */
-    MatchRates(double[] guesses) {
+    MatchRates(int kinds, IntToDoubleFunction guesses) {
         this.guesses = guesses;
-        results = new double[guesses.length][AGES];
-        timeHeld = new double[guesses.length][AGES];
-        worth = new double[guesses.length][AGES];
-        for (int kind = 0; kind < guesses.length; kind++) {
-            Arrays.fill(worth[kind], guesses[kind]);
-        }
+        results = new double[kinds][AGES];
+        timeHeld = new double[kinds][AGES];
+        worth = new double[kinds][AGES];
+        update();
     }
 
     static int halfOctavesIn(double number) {
@@ -54,7 +53,7 @@ final class MatchRates {
 
     /** Brings the worths up to date, and forgets a little. */
     void update() {
-        for (int kind = 0; kind < guesses.length; kind++) {
+        for (int kind = 0; kind < worth.length; kind++) {
             double allResults = 0;
             double allTime = 0;
             for (int age = 0; age < AGES; age++) {
@@ -62,7 +61,9 @@ final class MatchRates {
                 allTime += timeHeld[kind][age];
             }
             if (allTime > 0) {
-                update(kind, blend(allResults, allTime, guesses[kind]));
+                update(kind, blend(allResults, allTime, guesses.applyAsDouble(kind)));
+            } else {
+                Arrays.fill(worth[kind], guesses.applyAsDouble(kind));
             }
         }
     }
