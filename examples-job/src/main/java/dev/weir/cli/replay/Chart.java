@@ -1,6 +1,7 @@
 package dev.weir.cli.replay;
 
 import dev.weir.cli.replay.Curves.Curve;
+import dev.weir.cli.replay.Curves.Kind;
 import dev.weir.cli.text.Markup;
 import java.util.List;
 import java.util.StringJoiner;
@@ -14,7 +15,7 @@ final class Chart {
 
     /** The palette of Okabe and Ito, which colour-blind readers can tell apart. */
     private static final List<String> COLOURS =
-            List.of("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9");
+            List.of("#000000", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9");
 
     private final Markup page = new Markup();
     private final Curves curves;
@@ -40,8 +41,11 @@ final class Chart {
         page.add("<h1>%s</h1><p>%s</p>", curves.title(), curves.summary());
         page.add("<svg viewBox=\"0 0 840 440\" role=\"img\" aria-label=\"Recall against memory\">");
         drawAxes();
+        int colour = -1;
         for (int i = 0; i < curves.curves().size(); i++) {
-            drawCurve(curves.curves().get(i), i);
+            Curve curve = curves.curves().get(i);
+            colour += curve.kind() == Kind.ESTIMATE ? 0 : 1;
+            drawCurve(curve, i, COLOURS.get(colour % COLOURS.size()));
         }
         page.add("</svg><table>");
         for (List<String> row : curves.cells()) {
@@ -64,9 +68,13 @@ final class Chart {
         label(LEFT + WIDTH / 2, TOP + HEIGHT + 48, "middle", "recall against rows held");
     }
 
-    private void drawCurve(Curve curve, int index) {
-        String colour =
-                index == 0 && curve.isOptimum() ? "#000" : COLOURS.get(index % COLOURS.size());
+    private void drawCurve(Curve curve, int index, String colour) {
+        String dashes =
+                switch (curve.kind()) {
+                    case OPTIMUM -> "6 4";
+                    case POLICY -> "none";
+                    case ESTIMATE -> "2 3";
+                };
         StringJoiner points = new StringJoiner(" ");
         for (int i = 0; i < curves.memories().size(); i++) {
             double recall = curve.recalls().get(i);
@@ -83,7 +91,7 @@ final class Chart {
             page.add(
                     "<polyline points=\"%s\" fill=\"none\" stroke=\"%s\" stroke-width=\"2\""
                             + " stroke-dasharray=\"%s\"/>",
-                    line, colour, curve.isOptimum() ? "6 4" : "none");
+                    line, colour, dashes);
         }
         label(legendX + 36, legendY + 5, "start", curve.name());
     }

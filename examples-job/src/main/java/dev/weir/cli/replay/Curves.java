@@ -11,8 +11,15 @@ import java.util.Locale;
  */
 record Curves(String title, String summary, List<Integer> memories, List<Curve> curves) {
 
+    /** What a curve shows. An estimate follows the curve of its policy. */
+    enum Kind {
+        OPTIMUM,
+        POLICY,
+        ESTIMATE
+    }
+
     /** A recall from 0 to 1 for each memory, or NaN where it was not computed. */
-    record Curve(String name, boolean isOptimum, List<Double> recalls) {}
+    record Curve(String name, Kind kind, List<Double> recalls) {}
 
     /** The header, and then a row for each curve. */
     List<List<String>> cells() {

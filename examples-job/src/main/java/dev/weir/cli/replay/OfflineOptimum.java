@@ -22,7 +22,7 @@ final class OfflineOptimum {
     static final int MAX_ROWS = 100_000;
 
     /** The greatest product of rows and memory that the command takes on. */
-    static final long MAX_WORK = 50_000_000;
+    static final long MAX_WORK = 20_000_000;
 
     private final Trace trace;
 
@@ -159,7 +159,8 @@ final class OfflineOptimum {
             if (Math.min(capacity, memory) > 0) {
                 Arc arc = new Arc(graph.edgeSet().size(), Math.min(capacity, memory));
                 graph.addEdge(from, to, arc);
-                graph.setEdgeWeight(arc, (double) toll * (stepOfNode.get(to) - stepOfNode.get(from)) - gain);
+                graph.setEdgeWeight(
+                        arc, (double) toll * (stepOfNode.get(to) - stepOfNode.get(from)) - gain);
             }
         }
 
@@ -173,10 +174,11 @@ final class OfflineOptimum {
                             node -> node == 0 ? memory : node == lastStep ? -memory : 0,
                             Arc::capacity);
             // A factor of 1 turns scaling off, which is several times faster on these networks.
-            return toll * lastStep * memory - Math.round(
-                    new CapacityScalingMinimumCostFlow<Integer, Arc>(1)
-                            .getMinimumCostFlow(problem)
-                            .getCost());
+            return toll * lastStep * memory
+                    - Math.round(
+                            new CapacityScalingMinimumCostFlow<Integer, Arc>(1)
+                                    .getMinimumCostFlow(problem)
+                                    .getCost());
         }
     }
 }

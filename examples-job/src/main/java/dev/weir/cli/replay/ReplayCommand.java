@@ -2,6 +2,7 @@ package dev.weir.cli.replay;
 
 import dev.weir.cli.replay.CappedJoin.Result;
 import dev.weir.cli.replay.Curves.Curve;
+import dev.weir.cli.replay.Curves.Kind;
 import dev.weir.cli.script.CommandException;
 import dev.weir.core.shedding.SheddingPolicy;
 import java.io.IOException;
@@ -167,7 +168,7 @@ public final class ReplayCommand implements Callable<Integer> {
         long[] best = StaticOptimum.upTo(trace, most);
         return new Curve(
                 "static optimum",
-                true,
+                Kind.OPTIMUM,
                 caps.stream().map(cap -> best[Math.min(cap, most)] / (double) pairs).toList());
     }
 
@@ -199,7 +200,7 @@ public final class ReplayCommand implements Callable<Integer> {
             boolean isAffordable = OfflineOptimum.isAffordable(trace, cap);
             recalls.add(isAffordable ? best.applyAsLong(cap) / (double) pairs : Double.NaN);
         }
-        return new Curve(name, true, recalls);
+        return new Curve(name, Kind.OPTIMUM, recalls);
     }
 
     private List<Curve> replay(Trace trace, SheddingPolicy policy, List<Integer> caps, long pairs) {
@@ -211,12 +212,12 @@ public final class ReplayCommand implements Callable<Integer> {
         Curve truth =
                 new Curve(
                         name,
-                        false,
+                        Kind.POLICY,
                         results.stream().map(r -> r.pairs() / (double) pairs).toList());
         Curve estimate =
                 new Curve(
                         name + ", estimated",
-                        false,
+                        Kind.ESTIMATE,
                         results.stream().map(Result::estimatedRecall).toList());
         return showsEstimates ? List.of(truth, estimate) : List.of(truth);
     }
