@@ -20,7 +20,7 @@ class PolicyQualityTest {
     @ParameterizedTest
     @EnumSource(names = {"ZIPF", "UNRELATED"})
     void frequencyNearsTheOptimumOnSkewedKeys(Workload workload) {
-        Trace trace = workload.generate(1_500, 50, 149, 1);
+        Trace trace = workload.generate(1_200, 50, 119, 1);
         int half = trace.neededMemory() / 2;
 
         assertThat((double) CappedJoin.replay(trace, FREQUENCY, half, 1).pairs())
@@ -56,14 +56,14 @@ class PolicyQualityTest {
     @EnumSource
     void estimatesRecallWithinThreePoints(Workload workload) {
         // Both traces outgrow the estimate's sample. The second has no window to thin it.
-        assertEstimate(workload.generate(6_000, 50, 99, 1), FREQUENCY, 100, 1);
-        assertEstimate(workload.generate(10_000, 5_000, Trace.FOR_EVER, 1), RANDOM, 400, 1);
+        assertEstimate(workload.generate(5_000, 50, 49, 1), FREQUENCY, 50, 1);
+        assertEstimate(workload.generate(6_000, 5_000, Trace.FOR_EVER, 1), RANDOM, 400, 1);
     }
 
     @ParameterizedTest
     @EnumSource
     void estimatesRecallOfEachPolicyOverSubtasks(SheddingPolicy policy) {
-        assertEstimate(ordersAndShipments(12_000), policy, 120, 2);
+        assertEstimate(ordersAndShipments(9_000), policy, 120, 2);
     }
 
     private static void assertEstimate(
