@@ -2,6 +2,7 @@ package dev.weir.planner.nodes;
 
 import dev.weir.core.query.Measure;
 import dev.weir.core.query.Query;
+import dev.weir.core.query.Source;
 import dev.weir.runtime.JoinSettings;
 import dev.weir.runtime.SynopsisPipeline;
 import dev.weir.runtime.table.CodecPrinter;
@@ -100,6 +101,8 @@ public final class StreamExecSynopsisJoin extends ExecNodeBase<RowData>
         JoinSettings settings =
                 new JoinSettings(
                         spec.flushInterval(), spec.dropsViolations(), new CodecPrinter(codecs));
+        List<String> tables = query.streams().stream().map(Source::name).toList();
+        StableUids uids = new StableUids("synopsis", tables, planner, config);
         SynopsisPipeline.Labeller labeller =
                 (step, role) -> {
                     String name =
@@ -112,6 +115,7 @@ public final class StreamExecSynopsisJoin extends ExecNodeBase<RowData>
                                     name,
                                     config)
                             .fill(step);
+                    uids.assign(step, role);
                 };
         return new SynopsisPipeline(query, settings, labeller)
                 .build(inputs, writerOf(spec), InternalTypeInfo.of(getOutputType()));
