@@ -6,6 +6,7 @@ import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.planner.loader.PlannerModule;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** Loads Weir's planner classes where they can see Flink's, with or without the planner loader. */
 public final class Bridges {
@@ -19,14 +20,17 @@ public final class Bridges {
 
     public static synchronized Bridge get() {
         if (bridge == null) {
+            FlinkRelease.running()
+                    .warning()
+                    .ifPresent(LoggerFactory.getLogger(Bridges.class)::warn);
             try {
                 bridge =
                         Class.forName(WEIR_PLANNER, true, loader())
                                 .asSubclass(Bridge.class)
                                 .getConstructor()
                                 .newInstance();
-            } catch (ReflectiveOperationException | LinkageError e) {
-                throw new TableException("Weir could not attach to Flink's planner.", e);
+            } catch (ReflectiveOperationException | RuntimeException | LinkageError e) {
+                throw notAttached(e);
             }
         }
         return bridge;
@@ -34,12 +38,27 @@ public final class Bridges {
 
     /** Installs the rule, and makes it rewrite unless the user has set a mode. */
     public static void enable(TableConfig config) {
-        get().install(config);
+        try {
+            get().install(config);
+        } catch (LinkageError e) {
+            throw notAttached(e);
+        }
         if (config.getOptional(
                         ConfigOptions.key(WeirOptions.MODE.key()).stringType().noDefaultValue())
                 .isEmpty()) {
             config.set(WeirOptions.MODE.key(), "rewrite");
         }
+    }
+
+    private static TableException notAttached(Throwable cause) {
+        return new TableException(
+                "Weir could not attach to Flink's planner. "
+                        + FlinkRelease.running()
+                                .warning()
+                                .orElse(
+                                        "It needs flink-table-planner-loader or flink-table-planner"
+                                                + " on the class path."),
+                cause);
     }
 
     private static ClassLoader loader() throws ReflectiveOperationException {

@@ -4,6 +4,7 @@ import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.factories.ModuleFactory;
 import org.apache.flink.table.module.Module;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -11,6 +12,8 @@ import org.slf4j.LoggerFactory;
  * is also where Weir installs itself when it is on Flink's own class path.
  */
 public final class WeirModuleFactory extends OptionlessFactory implements ModuleFactory {
+    private static final Logger LOG = LoggerFactory.getLogger(WeirModuleFactory.class);
+
     private static boolean attempted;
 
     public WeirModuleFactory() {
@@ -18,19 +21,26 @@ public final class WeirModuleFactory extends OptionlessFactory implements Module
     }
 
     private static synchronized void installOnce() {
-        // A default for the whole JVM must not keep a job's or a session's class loader alive.
-        boolean besideFlink =
-                WeirModuleFactory.class.getClassLoader() == Factory.class.getClassLoader();
-        if (!besideFlink || attempted) {
+        if (attempted) {
             return;
         }
         attempted = true;
+        // A default for the whole JVM must not keep a job's or a session's class loader alive.
+        if (WeirModuleFactory.class.getClassLoader() != Factory.class.getClassLoader()) {
+            LOG.warn(
+                    "Weir is not in Flink's lib/, so 'weir.mode' takes effect only after LOAD"
+                            + " MODULE weir or Weir.enable.");
+            return;
+        }
         try {
             Bridges.get().installAsDefault();
         } catch (RuntimeException | LinkageError e) {
             // Throwing would break the discovery of every other factory.
-            LoggerFactory.getLogger(WeirModuleFactory.class)
-                    .error("Weir is not installed, so 'weir.mode' has no effect.", e);
+            String message =
+                    "Weir is not installed, so 'weir.mode' has no effect. " + e.getMessage();
+            LOG.error(message, e);
+            // Flink's clients log to a file, which their user does not watch.
+            System.err.println(message);
         }
     }
 
