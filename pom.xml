@@ -103,6 +103,10 @@
           <version>3.4.2</version>
         </plugin>
         <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.1.4</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.8.1</version>
         </plugin>
@@ -127,6 +131,30 @@
       </plugins>
     </pluginManagement>
     <plugins>
+      <plugin>
+        <artifactId>maven-resources-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>licence-and-notice</id>
+            <phase>process-resources</phase>
+            <goals>
+              <goal>copy-resources</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.outputDirectory}/META-INF</outputDirectory>
+              <resources>
+                <resource>
+                  <directory>${maven.multiModuleProjectDirectory}</directory>
+                  <includes>
+                    <include>LICENSE</include>
+                    <include>NOTICE</include>
+                  </includes>
+                </resource>
+              </resources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <executions>
@@ -230,6 +258,64 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- Adds the sources and Javadoc jars. -->
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.11.2</version>
+            <configuration>
+              <doclint>none</doclint>
+              <notimestamp>true</notimestamp>
+              <quiet>true</quiet>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <!-- The public API. -->
+              <sourceFileIncludes>
+                <include>dev/weir/*.java</include>
+                <include>dev/weir/api/*.java</include>
+                <include>dev/weir/core/Verdict.java</include>
+                <include>dev/weir/report/*.java</include>
+                <include>dev/weir/examples/*.java</include>
+              </sourceFileIncludes>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Tests the built jars on the Flink distribution in FLINK_HOME, with a Kafka broker. -->
+    <profile>
+      <id>cluster</id>
+      <modules>
+        <module>cluster-tests</module>
+      </modules>
+    </profile>
+    <!-- With -Dflink.version, tests the classes of an earlier build on another release of Flink. -->
+    <profile>
+      <id>other-flink</id>
+      <properties>
+        <maven.main.skip>true</maven.main.skip>
+      </properties>
     </profile>
   </profiles>
 </project>

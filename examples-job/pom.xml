@@ -105,6 +105,8 @@
         <configuration>
           <archive>
             <manifest>
+              <!-- What "flink run" starts. -->
+              <mainClass>dev.weir.examples.RoutesJob</mainClass>
               <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
             </manifest>
           </archive>

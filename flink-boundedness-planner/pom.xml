@@ -58,6 +58,12 @@
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
+      <artifactId>flink-statebackend-forst</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
       <artifactId>flink-connector-files</artifactId>
       <version>${flink.version}</version>
       <scope>test</scope>
@@ -120,6 +126,8 @@
                   <artifact>dev.weir:flink-synopsis-operators</artifact>
                   <excludes>
                     <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>META-INF/LICENSE</exclude>
+                    <exclude>META-INF/NOTICE</exclude>
                   </excludes>
                 </filter>
               </filters>
@@ -129,6 +137,11 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <weir.flink-version>${flink.version}</weir.flink-version>
+          </systemPropertyVariables>
+        </configuration>
         <executions>
           <!-- As on a cluster, where the loader hides the planner from the jars in lib/. -->
           <execution>
@@ -169,4 +182,24 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Runs only the 200 failures and the ten-minute soak. -->
+    <profile>
+      <id>long-runs</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <includes>
+                <include>**/*LongRun.java</include>
+              </includes>
+              <reuseForks>false</reuseForks>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>
