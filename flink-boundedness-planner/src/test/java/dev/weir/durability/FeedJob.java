@@ -1,0 +1,170 @@
+package dev.weir.durability;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weir.testing.Cluster;
+import dev.weir.testing.Session;
+import dev.weir.testing.TestTable;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.execution.ExecutionState;
+import org.apache.flink.runtime.executiongraph.AccessExecutionVertex;
+import org.apache.flink.table.api.PlanReference;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.TableDescriptor;
+import org.apache.flink.table.api.TableEnvironment;
+
+/** One run of a scenario, from the start or from a snapshot of an earlier run. */
+final class FeedJob implements AutoCloseable {
+    private static final int PATIENCE_MINUTES = 3;
+
+    private final Scenario scenario;
+    private final Session session = new Session();
+    private final Feed feed;
+    private JobClient job;
+
+    FeedJob(Scenario scenario) {
+        this(scenario, Faults.none());
+    }
+
+    FeedJob(Scenario scenario, Faults faults) {
+        this.scenario = scenario;
+        feed = Feed.open(faults);
+        session.set("restart-strategy.type", "none")
+                // Only barriers and the end of input flush.
+                .set("weir.flush-interval", "1 h")
+                .setAll(scenario.options())
+                .execute("CREATE FUNCTION TRIPWIRE AS '" + Tripwire.class.getName() + "'");
+        for (TestTable table : Scenario.TABLES) {
+            session.execute(
+                    "CREATE TABLE %s (%s%s) WITH ('connector' = 'feed')"
+                            .formatted(
+                                    table.name(),
+                                    String.join(", ", table.columns()),
+                                    table.extra()));
+        }
+        TableEnvironment tables = session.environment();
+        var row = tables.sqlQuery(scenario.query()).getResolvedSchema().toPhysicalRowDataType();
+        tables.createTable(
+                "answer",
+                TableDescriptor.forConnector("feed")
+                        .schema(Schema.newBuilder().fromRowDataType(row).build())
+                        .build());
+    }
+
+    FeedJob set(String key, String value) {
+        session.set(key, value);
+        return this;
+    }
+
+    FeedJob on(String backend, int parallelism) {
+        return set("state.backend.type", backend)
+                .set("parallelism.default", Integer.toString(parallelism));
+    }
+
+    FeedJob from(String snapshot) {
+        return set("execution.state-recovery.path", snapshot);
+    }
+
+    /** Keeps incremental, unaligned checkpoints in the folder, also after the job has ended. */
+    FeedJob checkpointingUnalignedTo(Path folder, String interval) {
+        return set("execution.checkpointing.interval", interval)
+                .set("execution.checkpointing.dir", folder.toUri().toString())
+                .set(
+                        "execution.checkpointing.externalized-checkpoint-retention",
+                        "RETAIN_ON_CANCELLATION")
+                .set("execution.checkpointing.incremental", "true")
+                .set("execution.checkpointing.unaligned.enabled", "true");
+    }
+
+    String compile() {
+        return session.environment().compilePlanSql(insert()).asJsonString();
+    }
+
+    FeedJob start() {
+        job = session.environment().executeSql(insert()).getJobClient().orElseThrow();
+        return this;
+    }
+
+    FeedJob startPlan(String json) {
+        job =
+                session.environment()
+                        .loadPlan(PlanReference.fromJsonString(json))
+                        .execute()
+                        .getJobClient()
+                        .orElseThrow();
+        return this;
+    }
+
+    /** Sends the rows before this one, and then holds the input open. */
+    FeedJob sendUpTo(int rows) throws Exception {
+        feed.release(rows);
+        Instant deadline = Instant.now().plus(Duration.ofMinutes(PATIENCE_MINUTES));
+        while (!feed.hasSent(rows) || !allTasksRun()) {
+            if (job.getJobStatus().get().isGloballyTerminalState()) {
+                job.getJobExecutionResult().get();
+                throw new AssertionError("The job ended before its input.");
+            }
+            assertThat(Instant.now()).as("waiting for %s rows", rows).isBefore(deadline);
+            Thread.sleep(10);
+        }
+        return this;
+    }
+
+    String stopWithSavepoint(Path folder) throws Exception {
+        return job.stopWithSavepoint(
+                        false, folder.toUri().toString(), SavepointFormatType.CANONICAL)
+                .get(PATIENCE_MINUTES, MINUTES);
+    }
+
+    String checkpoint() throws Exception {
+        return Cluster.get().triggerCheckpoint(id()).get(PATIENCE_MINUTES, MINUTES);
+    }
+
+    /** Sends the remaining rows, and returns the answer of this run and those before it. */
+    Map<String, Integer> finish() throws Exception {
+        feed.release(Scenario.ROWS);
+        job.getJobExecutionResult().get(PATIENCE_MINUTES, MINUTES);
+        return feed.answer();
+    }
+
+    /** Whether the job runs the scenario's operator, and not one of Flink's in its place. */
+    boolean runsWeir() throws Exception {
+        return Cluster.get().getExecutionGraph(id()).get().getAllVertices().values().stream()
+                .anyMatch(vertex -> vertex.getName().contains(scenario.operator()));
+    }
+
+    JobID id() {
+        return job.getJobID();
+    }
+
+    /** Frees the shared cluster's slots. */
+    @Override
+    public void close() throws Exception {
+        if (job != null) {
+            // Cancelling a job that has ended fails, and that is as good.
+            Cluster.get().cancelJob(id()).handle((done, error) -> done).get();
+            Cluster.get().requestJobResult(id()).get(PATIENCE_MINUTES, MINUTES);
+        }
+    }
+
+    private boolean allTasksRun() throws Exception {
+        for (AccessExecutionVertex task :
+                Cluster.get().getExecutionGraph(id()).get().getAllExecutionVertices()) {
+            if (task.getExecutionState() != ExecutionState.RUNNING) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private String insert() {
+        return "INSERT INTO answer " + scenario.query();
+    }
+}

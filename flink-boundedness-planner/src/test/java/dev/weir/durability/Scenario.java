@@ -1,0 +1,121 @@
+package dev.weir.durability;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weir.testing.DuckDb;
+import dev.weir.testing.TestTable;
+import java.sql.SQLException;
+import java.time.LocalDateTime;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.apache.flink.types.Row;
+
+/**
+ * A query whose state must last. Every test of this package runs all of them.
+ *
+ * @param name also the folder of its fixtures
+ * @param options SET statements
+ * @param oracleQuery what DuckDB must be asked for the same answer
+ * @param isLossy whether it returns only a part of that answer
+ */
+record Scenario(
+        String name,
+        String operator,
+        String options,
+        String query,
+        String oracleQuery,
+        boolean isLossy) {
+
+    static final int ROWS = 600;
+
+    /** The fixtures hold the first half of these rows, so they must not change. */
+    static final List<TestTable> TABLES = List.of(table("s", 1), table("t", 2));
+
+    static List<Scenario> all() {
+        return List.of(
+                synopsis(
+                        "synopsis-counts",
+                        "SELECT s.k FROM s, t WHERE s.k = t.k AND s.k BETWEEN 0 AND 49"),
+                synopsis(
+                        "synopsis-two-passes",
+                        "SELECT DISTINCT s.g, t.g FROM s, t WHERE s.k = t.k AND s.v > t.v + 600 AND"
+                            + " s.k BETWEEN 0 AND 49 AND s.g BETWEEN 0 AND 19 AND t.g BETWEEN 0 AND"
+                            + " 19"),
+                new Scenario(
+                        "synopsis-totals",
+                        "SynopsisJoin",
+                        "",
+                        totalsBy("TRIPWIRE(s.g, t.g)"),
+                        totalsBy("s.g + t.g"),
+                        false));
+    }
+
+    static Scenario named(String name) {
+        return all().stream().filter(s -> s.name.equals(name)).findFirst().orElseThrow();
+    }
+
+    /** Asserts that these are the rows that the query must return. */
+    void verify(Map<String, Integer> rows) throws SQLException {
+        try (DuckDb oracle = new DuckDb(TABLES)) {
+            Map<String, Integer> expected = oracle.answer(oracleQuery).rows();
+            assertThat(rows).isNotEmpty();
+            if (isLossy) {
+                assertThat(rows).hasSizeLessThan(expected.size());
+                rows.forEach(
+                        (row, times) ->
+                                assertThat(times)
+                                        .as(row)
+                                        .isBetween(1, expected.getOrDefault(row, 0)));
+            } else {
+                assertThat(rows).isEqualTo(expected);
+            }
+        }
+    }
+
+    /** The same scenario after an edit to its query or its options. */
+    Scenario replacing(String text, String replacement) {
+        assertThat(options + query).contains(text);
+        return new Scenario(
+                name,
+                operator,
+                options.replace(text, replacement),
+                query.replace(text, replacement),
+                oracleQuery.replace(text, replacement),
+                isLossy);
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+
+    private static Scenario synopsis(String name, String query) {
+        return new Scenario(name, "SynopsisJoin", "", query, query, false);
+    }
+
+    private static String totalsBy(String group) {
+        return "SELECT %s, COUNT(*), SUM(s.v * t.v), MAX(t.v) FROM s, t WHERE s.k = t.k AND s.g BETWEEN 0 AND 19 AND t.g BETWEEN 0 AND 19 GROUP BY %1$s"
+                .formatted(group);
+    }
+
+    /** One row a second, in order. */
+    private static TestTable table(String name, long seed) {
+        Random random = new Random(seed);
+        LocalDateTime start = LocalDateTime.of(2024, 1, 1, 0, 0);
+        return TestTable.of(name, "id INT, k INT, g INT, v BIGINT, ts TIMESTAMP(3)")
+                .with("WATERMARK FOR ts AS ts - INTERVAL '1' SECOND")
+                .holding(
+                        IntStream.range(0, ROWS)
+                                .mapToObj(
+                                        id ->
+                                                Row.of(
+                                                        id,
+                                                        random.nextInt(60),
+                                                        random.nextInt(20),
+                                                        (long) random.nextInt(1_000),
+                                                        start.plusSeconds(id)))
+                                .toList());
+    }
+}
