@@ -42,6 +42,8 @@ class GradesTest {
     private static Session session() {
         Session session =
                 Session.onPaperTables()
+                        // Flink 2.3 would refuse the insert that needs a materializer.
+                        .set("table.exec.sink.require-on-conflict", "false")
                         .create(TestTable.of("orders", EVENTS).with(TIMES))
                         .create(TestTable.of("payments", EVENTS).with(TIMES))
                         .create(TestTable.of("refunds", EVENTS))

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.testing.Session;
 import dev.weir.testing.TestTable;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -56,5 +57,27 @@ class UpsertSinkTest {
         assertThat(session.set("weir.mode", "rewrite").explain(statement))
                 .contains(operator + "Join(")
                 .doesNotContain("upsertMaterialize");
+    }
+
+    @Test
+    void keyThatIsLostInASharedBlockIsNoReasonToRefuse() {
+        session.execute(
+                "CREATE VIEW pairs AS SELECT DISTINCT s.k, t.g FROM s, t WHERE s.k = t.k AND s.v <"
+                        + " t.v");
+        assertThat(
+                        session.explain(
+                                "EXECUTE STATEMENT SET BEGIN INSERT INTO by_both SELECT * FROM"
+                                        + " pairs; INSERT INTO by_one SELECT k, COUNT(*) FROM pairs"
+                                        + " GROUP BY k; END"))
+                .contains("SynopsisJoin(", "Reused");
+    }
+
+    @Test
+    void sessionKeepsItsOptions() {
+        session.explain(
+                "INSERT INTO by_both SELECT DISTINCT s.k, t.g FROM s, t WHERE s.k = t.k AND s.v <"
+                        + " t.v");
+        assertThat(session.environment().getConfig().getConfiguration().keySet())
+                .noneMatch(key -> key.startsWith("table.exec.sink."));
     }
 }

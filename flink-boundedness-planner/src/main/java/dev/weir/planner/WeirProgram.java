@@ -64,10 +64,16 @@ final class WeirProgram extends FlinkChainedProgram<StreamOptimizeContext> {
             return flink.optimize(root, context);
         }
         PhysicalPlanner planner = new PhysicalPlanner(flink, custom == null, settings, context);
-        RelNode plan = planner.plan(root);
-        for (String phase : phases.subList(physical + 1, phases.size())) {
-            plan = flink.get(phase).get().optimize(plan, context);
-        }
+        RelNode rewritten = planner.plan(root);
+        Supplier<RelNode> laterPhases =
+                () -> {
+                    RelNode result = rewritten;
+                    for (String phase : phases.subList(physical + 1, phases.size())) {
+                        result = flink.get(phase).get().optimize(result, context);
+                    }
+                    return result;
+                };
+        RelNode plan = UpsertSinks.finish(root, rewritten, context, laterPhases);
         if (callersFaults != null) {
             callersFaults.addAll(planner.faults());
             return plan;

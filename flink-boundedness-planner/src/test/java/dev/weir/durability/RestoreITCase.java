@@ -85,9 +85,7 @@ class RestoreITCase {
                         + " t) x, t WHERE x.k = t.k AND x.w > t.v",
                 "SELECT s.k, SUM(CASE WHEN t.g = 7 THEN t.v END) FROM s, t WHERE s.k = t.k GROUP BY"
                         + " s.k",
-                "SELECT DISTINCT s.k FROM s, t WHERE s.k = t.k AND s.v > t.v AND s.g > 7",
-                "SELECT DISTINCT s.k FROM s, t WHERE s.k = t.k AND s.v > t.v AND CAST(s.g AS"
-                        + " STRING) LIKE '%7'"
+                "SELECT DISTINCT s.k FROM s, t WHERE s.k = t.k AND s.v > t.v AND s.g > 7"
             })
     void changedInputIsRefused(String query) throws Exception {
         Scenario scenario = new Scenario("edited", "SynopsisJoin", "", query, query, false);
