@@ -49,8 +49,13 @@ class UpsertSinkTest {
                     Synopsis | by_one SELECT p.k, q.v FROM p, q WHERE p.k = q.k AND p.k BETWEEN 1 AND 9 AND q.v IN (1, 2)
                     Synopsis | by_one SELECT p.k, p.v FROM p WHERE p.k IN (SELECT k FROM t) AND p.k BETWEEN 1 AND 9 AND p.v IN (1, 2)
                     Synopsis | by_one SELECT k, COUNT(*) FROM (SELECT DISTINCT s.k, t.g FROM s, t WHERE s.k = t.k AND s.v < t.v) GROUP BY k
+                    Sliding | by_one SELECT p.k, q.v FROM p, q WHERE p.k = q.k AND q.ts BETWEEN p.ts AND p.ts + INTERVAL '1' HOUR
+                    Sliding | by_one SELECT p.k, q.v FROM p LEFT JOIN q ON p.k = q.k AND q.ts BETWEEN p.ts AND p.ts + INTERVAL '1' HOUR
+                    Sliding | by_one SELECT k, v FROM p WHERE NOT EXISTS (SELECT 1 FROM t WHERE p.k = t.k AND t.ts BETWEEN p.ts AND p.ts + INTERVAL '1' HOUR)
+                    Sliding | by_one SELECT s.g, COUNT(*) FROM s, t WHERE s.k = t.k AND t.ts BETWEEN s.ts AND s.ts + INTERVAL '1' HOUR GROUP BY s.g
                     """)
     void takesWhatFlinksOwnPlanTakes(String operator, String insert) {
+        session.set("weir.late-rows", "fail");
         String statement = "INSERT INTO " + insert;
         assertThat(session.set("weir.mode", "off").explain(statement))
                 .doesNotContain("upsertMaterialize");

@@ -3,6 +3,7 @@ package dev.weir.planner;
 import static org.apache.flink.table.api.config.ExecutionConfigOptions.TABLE_EXEC_SINK_UPSERT_MATERIALIZE;
 
 import dev.weir.planner.extract.Plans;
+import dev.weir.planner.nodes.StreamPhysicalSlidingJoin;
 import dev.weir.planner.nodes.StreamPhysicalSynopsisJoin;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -59,6 +60,7 @@ final class UpsertSinks {
     private static boolean isRewritten(RelNode node) {
         RelNode shared = Plans.sharedBlockOf(node);
         return node instanceof StreamPhysicalSynopsisJoin
+                || node instanceof StreamPhysicalSlidingJoin
                 || (shared != null && isRewritten(shared))
                 || node.getInputs().stream().anyMatch(UpsertSinks::isRewritten);
     }

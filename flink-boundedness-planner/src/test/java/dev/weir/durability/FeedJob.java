@@ -131,6 +131,9 @@ final class FeedJob implements AutoCloseable {
     Map<String, Integer> finish() throws Exception {
         feed.release(Scenario.ROWS);
         job.getJobExecutionResult().get(PATIENCE_MINUTES, MINUTES);
+        if (scenario.isLossy()) {
+            assertThat(Cluster.total(id(), "entriesHeld")).isBetween(1.0, (double) Scenario.CAP);
+        }
         return feed.answer();
     }
 

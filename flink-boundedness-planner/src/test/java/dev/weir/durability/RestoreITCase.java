@@ -39,7 +39,7 @@ class RestoreITCase {
     }
 
     @ParameterizedTest
-    @CsvSource({"synopsis-two-passes"})
+    @ValueSource(strings = {"synopsis-two-passes", "sliding-outer", "sliding-cap-not-reached"})
     void rescalesOnForSt(String name) throws Exception {
         Scenario scenario = Scenario.named(name);
         String checkpoint;
@@ -55,12 +55,18 @@ class RestoreITCase {
     @ParameterizedTest(name = "{0} with {2} on {3}")
     @CsvSource(
             delimiter = '|',
+            quoteCharacter = '"',
             textBlock =
                     """
                     synopsis-counts | 0 AND 49 | 0 AND 59 | hashmap | 0..59
                     synopsis-counts | s.k = t.k | s.k = t.g | rocksdb | t.g
                     synopsis-two-passes | s.v > t.v | s.v < t.v | hashmap | Saved:
                     synopsis-totals | MAX(t.v) | MIN(t.v) | rocksdb | MIN
+                    sliding-band | '40' | '50' | hashmap | Saved:
+                    sliding-band | s.k = t.k | s.k = t.g | rocksdb | t.g
+                    sliding-outer | FULL | LEFT | hashmap | Saved:
+                    sliding-band | t.id FROM | t.g FROM | hashmap | Now: [rows of
+                    sliding-window | 40 s | 50 s | hashmap | Saved:
                     """)
     void changedQueryIsRefusedEvenIfStateMayBeDropped(
             String name, String text, String replacement, String backend, String reason)

@@ -33,6 +33,14 @@ record Scenario(
     /** The fixtures hold the first half of these rows, so they must not change. */
     static final List<TestTable> TABLES = List.of(table("s", 1), table("t", 2));
 
+    /** The most rows that a lossy scenario may hold. */
+    static final int CAP = 100;
+
+    private static final String ON_TIME = "SET 'weir.late-rows' = 'fail';";
+    private static final String PAIRS = "SELECT s.id, t.id FROM s JOIN t ON s.k = t.k";
+    private static final String BAND =
+            " AND t.ts BETWEEN s.ts - INTERVAL '40' SECOND AND s.ts + INTERVAL '40' SECOND";
+
     static List<Scenario> all() {
         return List.of(
                 synopsis(
@@ -49,7 +57,30 @@ record Scenario(
                         "",
                         totalsBy("TRIPWIRE(s.g, t.g)"),
                         totalsBy("s.g + t.g"),
-                        false));
+                        false),
+                sliding("sliding-band", ON_TIME, PAIRS + BAND),
+                sliding("sliding-outer", ON_TIME, (PAIRS + BAND).replace("JOIN", "FULL JOIN")),
+                sliding(
+                        "sliding-anti",
+                        ON_TIME,
+                        "SELECT s.id FROM s WHERE NOT EXISTS (SELECT 1 FROM t WHERE s.k = t.k"
+                                + BAND
+                                + ")"),
+                new Scenario(
+                        "sliding-window",
+                        "SlidingJoin",
+                        "SET 'weir.fallback.window' = '40 s';",
+                        PAIRS,
+                        PAIRS + BAND,
+                        false),
+                sliding("sliding-cap-not-reached", "SET 'weir.fallback.max-rows' = '9000';", PAIRS),
+                new Scenario(
+                        "sliding-cap",
+                        "SlidingJoin",
+                        "SET 'weir.fallback.max-rows' = '" + CAP + "';",
+                        PAIRS,
+                        PAIRS,
+                        true));
     }
 
     static Scenario named(String name) {
@@ -93,6 +124,10 @@ record Scenario(
 
     private static Scenario synopsis(String name, String query) {
         return new Scenario(name, "SynopsisJoin", "", query, query, false);
+    }
+
+    private static Scenario sliding(String name, String options, String query) {
+        return new Scenario(name, "SlidingJoin", options, query, query, false);
     }
 
     private static String totalsBy(String group) {

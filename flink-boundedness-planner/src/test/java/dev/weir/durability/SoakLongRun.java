@@ -36,7 +36,9 @@ class SoakLongRun {
             List.of(
                     "SELECT s.k FROM s, t WHERE s.k = t.k AND s.k BETWEEN 0 AND 99",
                     "SELECT DISTINCT s.k FROM s, t WHERE s.k = t.k AND s.v < t.v AND s.k BETWEEN 0"
-                            + " AND 999");
+                            + " AND 999",
+                    "SELECT s.k FROM s LEFT JOIN t ON s.k = t.k AND t.ts BETWEEN s.ts AND s.ts +"
+                            + " INTERVAL '20' SECOND");
 
     private record Sample(long checkpointBytes, long heapBytes, long entries) {}
 
@@ -46,6 +48,7 @@ class SoakLongRun {
                 new Session()
                         .set("parallelism.default", "2")
                         .set("restart-strategy.type", "none")
+                        .set("weir.late-rows", "drop")
                         .set("execution.checkpointing.interval", "10 s")
                         .set("execution.checkpointing.dir", folder.toUri().toString())
                         .execute(TABLE.formatted("s"))

@@ -79,6 +79,15 @@ class UidsTest {
     }
 
     @Test
+    void slidingJoinsHaveThemToo() {
+        tables.getConfig().set("weir.late-rows", "fail");
+        convert(Scenario.named("sliding-band").query());
+        convert(Scenario.named("sliding-anti").query());
+        assertThat(uids())
+                .containsExactlyInAnyOrder("weir:sliding(s,t)#1:join", "weir:sliding(s,t)#2:join");
+    }
+
+    @Test
     void flinksSwitchTurnsThemOff() {
         tables.getConfig().set("table.exec.uid.generation", "DISABLED");
         convert(JOIN);

@@ -28,6 +28,7 @@ final class SlidingJson {
                 JSON.objectNode()
                         .put("kind", spec.kind().name())
                         .put("condition", node.condition())
+                        .put("stored", node.stored())
                         .put("hasKey", spec.hasKey())
                         .put("keyInIndex", spec.keyInIndex())
                         .put("lateRows", spec.lateness().rows().name())
@@ -67,6 +68,7 @@ final class SlidingJson {
         return new SlidingNodeSpec(
                 spec,
                 json.required("condition").asText(),
+                json.required("stored").asText(),
                 json.required("watermarkDelayMillis").asLong(),
                 list(
                         json.required("fields"),

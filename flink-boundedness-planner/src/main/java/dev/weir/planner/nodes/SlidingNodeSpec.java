@@ -7,10 +7,16 @@ import java.util.List;
  * All that a compiled plan must hold of a sliding join, besides Flink's own join spec.
  *
  * @param condition the query's condition in the user's names
+ * @param stored what the stored rows hold, since their types alone do not tell one query from
+ *     another
  * @param sides the left, then the right
  */
 record SlidingNodeSpec(
-        SlidingSpec join, String condition, long watermarkDelay, List<Fields> sides) {
+        SlidingSpec join,
+        String condition,
+        String stored,
+        long watermarkDelay,
+        List<Fields> sides) {
 
     /** Positions in the row of one input. */
     record Fields(List<Integer> cells, List<Integer> stateKeys, List<Integer> partition) {}

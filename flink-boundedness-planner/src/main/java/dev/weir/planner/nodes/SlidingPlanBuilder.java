@@ -66,8 +66,9 @@ public final class SlidingPlanBuilder {
         List<FieldFacts> inputs = new ArrayList<>(lineage.of(left).fields());
         inputs.addAll(lineage.of(right).fields());
         String text = Expressions.print(condition, field -> inputs.get(field).name());
+        String stored = String.join(", ", inputs.stream().map(FieldFacts::name).toList());
         SlidingNodeSpec spec =
-                new SlidingNodeSpec(layout.spec(), text, layout.watermarkDelay(), fields);
+                new SlidingNodeSpec(layout.spec(), text, stored, layout.watermarkDelay(), fields);
         var rowType =
                 old.copy(old.getTraitSet(), condition, left, right, old.getJoinType(), false)
                         .getRowType();

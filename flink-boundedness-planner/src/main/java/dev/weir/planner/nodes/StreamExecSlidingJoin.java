@@ -92,7 +92,7 @@ public final class StreamExecSlidingJoin extends ExecNodeBase<RowData>
         SlidingPlan<RowData, RowData, RowData> plan =
                 new SlidingPlan<>(
                         spec.join(),
-                        spec.condition(),
+                        spec.condition() + "\nrows of " + spec.stored(),
                         codecOf(0, spec, loader),
                         codecOf(1, spec, loader),
                         pairing,
@@ -114,6 +114,8 @@ public final class StreamExecSlidingJoin extends ExecNodeBase<RowData>
         RowDataKeySelector leftKey = selector(0, spec.sides().get(0).stateKeys(), loader);
         join.setStateKeySelectors(leftKey, selector(1, spec.sides().get(1).stateKeys(), loader));
         join.setStateKeyType(leftKey.getProducedType());
+        List<String> tables = spec.join().sides().stream().map(side -> side.name()).toList();
+        new StableUids("sliding", tables, planner, config).assign(join, "join");
         return join;
     }
 
