@@ -6,6 +6,8 @@ SET 'execution.checkpointing.interval' = '2 s';
 SET 'table.exec.source.idle-timeout' = '5 s';
 
 SET 'weir.mode' = 'rewrite';
+-- Lets Weir free rows by the watermark. A row behind it fails the job, and 'drop' would count it.
+SET 'weir.late-rows' = 'fail';
 
 CREATE TABLE orders (
   order_id BIGINT, shop INT, price BIGINT, ts TIMESTAMP(3),
@@ -29,6 +31,12 @@ CREATE TABLE suspect_shops (shop INT) WITH (
   'sink.transactional-id-prefix' = 'suspect-shops', 'properties.transaction.timeout.ms' = '600000'
 );
 
+CREATE TABLE unpaid_orders (order_id BIGINT, price BIGINT) WITH (
+  'connector' = 'kafka', 'topic' = 'unpaid-orders', 'properties.bootstrap.servers' = '127.0.0.1:9092',
+  'format' = 'csv', 'sink.delivery-guarantee' = 'exactly-once',
+  'sink.transactional-id-prefix' = 'unpaid-orders', 'properties.transaction.timeout.ms' = '600000'
+);
+
 CREATE TABLE revenue (shop INT, payments BIGINT, amount BIGINT, PRIMARY KEY (shop) NOT ENFORCED) WITH (
   'connector' = 'upsert-kafka', 'topic' = 'revenue', 'properties.bootstrap.servers' = '127.0.0.1:9092',
   'key.format' = 'csv', 'value.format' = 'csv', 'sink.delivery-guarantee' = 'exactly-once',
@@ -42,6 +50,13 @@ BEGIN
   SELECT DISTINCT o.shop
   FROM orders o JOIN payments p ON o.shop = p.shop AND p.amount > o.price + 500
   WHERE o.shop BETWEEN 1 AND 500;
+
+  -- Orders without a payment in two minutes. State: the rows that the watermark has not passed.
+  INSERT INTO unpaid_orders
+  SELECT o.order_id, o.price FROM orders o
+  WHERE NOT EXISTS (
+    SELECT 1 FROM payments p
+    WHERE p.order_id = o.order_id AND p.ts BETWEEN o.ts AND o.ts + INTERVAL '2' MINUTE);
 
   -- Payments by the shop that took the order. State: counts and sums for each order.
   INSERT INTO revenue

@@ -19,7 +19,7 @@ class KafkaITCase {
 
     @AutoClose
     private final KafkaBroker broker =
-            new KafkaBroker("orders", "payments", "suspect-shops", "revenue");
+            new KafkaBroker("orders", "payments", "suspect-shops", "unpaid-orders", "revenue");
 
     @AutoClose private final FlinkCluster cluster = new FlinkCluster(Workspace.bundle());
     @AutoClose private final Shop shop = new Shop(broker);
@@ -40,7 +40,7 @@ class KafkaITCase {
         Patience.await("the first results").untilAsserted(this::revenueIsRight);
         // Watermarks come from the sources, and no join is Flink's.
         assertThat(job.operators())
-                .contains("SynopsisJoin")
+                .contains("SynopsisJoin", "SlidingJoin")
                 .doesNotContain("WatermarkAssigner")
                 .doesNotContainPattern("\\bJoin\\[");
 
@@ -52,6 +52,12 @@ class KafkaITCase {
                 cluster.crashTaskManager();
             }
         }
+        Patience.await("the results that need no watermark").untilAsserted(this::revenueIsRight);
+        job.awaitCheckpoint();
+        assertThat(appended("unpaid-orders")).isEmpty();
+
+        // The watermark passes every order so far, although one partition has never had a row.
+        shop.openNextDay();
         Patience.await("all results").untilAsserted(this::allSinksAreRight);
 
         // Stopping commits whatever is still open, so a repeated row cannot come later.
@@ -63,6 +69,7 @@ class KafkaITCase {
     private void allSinksAreRight() throws Exception {
         revenueIsRight();
         assertRows("suspect_shops", appended("suspect-shops"));
+        assertRows("unpaid_orders", appended("unpaid-orders"));
     }
 
     private void revenueIsRight() throws Exception {

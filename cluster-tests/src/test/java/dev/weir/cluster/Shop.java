@@ -45,6 +45,17 @@ final class Shop implements AutoCloseable {
         confirm();
     }
 
+    /** One paid order for each partition in use, a day later. */
+    void openNextDay() throws Exception {
+        now = now.plusDays(1);
+        for (int partition = 0; partition < KafkaBroker.PARTITIONS - 1; partition++) {
+            lastOrder++;
+            send("orders", 1, now);
+            send("payments", 1, now);
+        }
+        confirm();
+    }
+
     List<String> expected(String query) throws Exception {
         return DuckDb.csvOf(
                 "WITH "

@@ -25,7 +25,7 @@ final class Faults {
 
     private final Deque<Fault> planned = new ArrayDeque<>();
     private final List<Point> thrown = new ArrayList<>();
-    private boolean awaitsRestart;
+    private boolean awaitsStart = true;
 
     static Faults none() {
         return new Faults();
@@ -43,7 +43,7 @@ final class Faults {
     synchronized void reach(Point point, int rowsSent) {
         Fault next = planned.peek();
         // One failure for each attempt, so that each is a restart of its own.
-        if (next == null || rowsSent < next.afterRow() || awaitsRestart) {
+        if (next == null || rowsSent < next.afterRow() || awaitsStart) {
             return;
         }
         // Rows may no longer pass the planned point once the input is used up. Barriers do.
@@ -51,17 +51,17 @@ final class Faults {
         if (point == next.point() || isOverdue) {
             planned.remove();
             thrown.add(point);
-            awaitsRestart = true;
+            awaitsStart = true;
             throw new IllegalStateException("The planned failure at " + point);
         }
     }
 
     synchronized void noteStart() {
-        awaitsRestart = false;
+        awaitsStart = false;
     }
 
     synchronized boolean areLeft() {
-        return awaitsRestart || !planned.isEmpty();
+        return awaitsStart || !planned.isEmpty();
     }
 
     synchronized List<Point> thrown() {
