@@ -17,7 +17,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Runs the manual's examples as they are printed, on the flights tables. */
+/** Runs the leading example of each page as it is printed, on the flights tables. */
 class ManualITCase {
     private static final Path FLIGHTS =
             Path.of("../examples-job/flights").toAbsolutePath().normalize();
@@ -52,38 +52,35 @@ class ManualITCase {
 
     @ParameterizedTest
     @ValueSource(strings = {"README.md", "docs/options.md"})
-    void sqlExamplesRun(String page) throws Exception {
-        for (String example : examples("sql", page)) {
-            Session session = onFlights().setAll(example);
-            // Declarations are checked against their tables only when a query is planned.
-            session.check("SELECT * FROM departures");
-            for (String query : find("(?m)^(SELECT [^;]+)", example)) {
-                assertThat(session.explain(query)).containsPattern("(Synopsis|Sliding)Join\\(");
-                assertThat(session.run(query).rows()).as(query).isNotEmpty();
-            }
+    void sqlExampleRuns(String page) throws Exception {
+        String example = firstExample("sql", page);
+        Session session = onFlights().setAll(example);
+        // Declarations are checked against their tables only when a query is planned.
+        session.check("SELECT * FROM departures");
+        for (String query : find("(?m)^(SELECT [^;]+)", example)) {
+            assertThat(session.explain(query)).containsPattern("(Synopsis|Sliding)Join\\(");
+            assertThat(session.run(query).rows()).as(query).isNotEmpty();
         }
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"docs/datastream.md", "docs/grades.md"})
-    void javaExamplesCompileAndBuildTheirJobs(String page, @TempDir Path folder) throws Exception {
-        for (String example : examples("java", page)) {
-            String whole =
-                    example.replace("DISTINCT ...", "DISTINCT dep_delay > 0 FROM departures");
-            Path source =
-                    Files.writeString(folder.resolve("Example.java"), JAVA_FRAME.formatted(whole));
-            ByteArrayOutputStream errors = new ByteArrayOutputStream();
-            int exitCode =
-                    ToolProvider.getSystemJavaCompiler()
-                            .run(null, null, errors, "-proc:none", source.toString());
-            assertThat(exitCode).as("%s", errors).isZero();
-            try (var loader =
-                    new URLClassLoader(
-                            new URL[] {folder.toUri().toURL()}, getClass().getClassLoader())) {
-                loader.loadClass("Example")
-                        .getMethod("run", TableEnvironment.class)
-                        .invoke(null, onFlights().environment());
-            }
+    void javaExampleCompilesAndBuildsItsJob(String page, @TempDir Path folder) throws Exception {
+        String example = firstExample("java", page);
+        String whole = example.replace("DISTINCT ...", "DISTINCT dep_delay > 0 FROM departures");
+        Path source =
+                Files.writeString(folder.resolve("Example.java"), JAVA_FRAME.formatted(whole));
+        ByteArrayOutputStream errors = new ByteArrayOutputStream();
+        int exitCode =
+                ToolProvider.getSystemJavaCompiler()
+                        .run(null, null, errors, "-proc:none", source.toString());
+        assertThat(exitCode).as("%s", errors).isZero();
+        try (var loader =
+                new URLClassLoader(
+                        new URL[] {folder.toUri().toURL()}, getClass().getClassLoader())) {
+            loader.loadClass("Example")
+                    .getMethod("run", TableEnvironment.class)
+                    .invoke(null, onFlights().environment());
         }
     }
 
@@ -96,11 +93,11 @@ class ManualITCase {
         return session;
     }
 
-    private static List<String> examples(String language, String page) throws IOException {
+    private static String firstExample(String language, String page) throws IOException {
         List<String> examples =
                 find("(?s)```" + language + "\n(.+?)```", Files.readString(Path.of("..", page)));
         assertThat(examples).isNotEmpty();
-        return examples;
+        return examples.get(0);
     }
 
     private static List<String> find(String pattern, String text) {

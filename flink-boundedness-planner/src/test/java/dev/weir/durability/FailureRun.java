@@ -4,7 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.durability.Faults.Point;
 import java.nio.file.Path;
-import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 
 /** Runs a scenario through a series of failures, and checks its answer. */
@@ -14,11 +15,12 @@ final class FailureRun {
     /** The seed also picks the backend and the kind of checkpoint. Returns where tasks failed. */
     static List<Point> verify(Scenario scenario, int seed, int failures, Path folder)
             throws Exception {
-        boolean seesFlushes = scenario.query().contains("TRIPWIRE");
-        List<Point> points =
-                Arrays.stream(Point.values())
-                        .filter(p -> seesFlushes || p != Point.JOIN_FLUSH)
-                        .toList();
+        List<Point> points = new ArrayList<>(List.of(Point.values()));
+        points.remove(Point.JOIN_FLUSH);
+        if (scenario.query().contains("TRIPWIRE")) {
+            // No other query can fail within a flush, so half of this one's failures do.
+            points.addAll(Collections.nCopies(points.size(), Point.JOIN_FLUSH));
+        }
         Faults faults = Faults.seeded(seed, failures, points);
         try (FeedJob job = new FeedJob(scenario, faults)) {
             job.on(seed % 2 == 0 ? "hashmap" : "rocksdb", 2)

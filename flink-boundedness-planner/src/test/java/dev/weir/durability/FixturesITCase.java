@@ -1,0 +1,49 @@
+package dev.weir.durability;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Restores what an earlier build wrote, so that no change breaks users' plans and savepoints
+ * unnoticed. {@code -Dweir.write-fixtures} writes them anew.
+ */
+class FixturesITCase {
+    private static final Path FIXTURES = Path.of("src/test/fixtures").toAbsolutePath();
+
+    @ParameterizedTest
+    @MethodSource("dev.weir.durability.Scenario#all")
+    void compiledPlanResumesFromItsSavepoint(Scenario scenario, @TempDir Path scratch)
+            throws Exception {
+        Path fixture = FIXTURES.resolve(scenario.name());
+        Path plan = fixture.resolve("plan.json");
+        if (Boolean.getBoolean("weir.write-fixtures")) {
+            try (FeedJob job = new FeedJob(scenario)) {
+                job.set("execution.checkpointing.dir", scratch.toUri().toString())
+                        .set("execution.checkpointing.data-inline-threshold", "1 mb");
+                Files.createDirectories(fixture);
+                Files.writeString(plan, job.compile() + "\n");
+                save(job.startPlan(Files.readString(plan)), scratch, fixture);
+            }
+        }
+        try (FeedJob job =
+                new FeedJob(scenario).on("rocksdb", 2).from(fixture.toUri().toString())) {
+            scenario.verify(job.startPlan(Files.readString(plan)).finish());
+            assertThat(job.runsWeir()).isTrue();
+        }
+    }
+
+    /** The state is small enough for Flink to put all of it into one file. */
+    private static void save(FeedJob job, Path scratch, Path fixture) throws Exception {
+        Path savepoint =
+                Path.of(URI.create(job.sendUpTo(Scenario.ROWS / 2).stopWithSavepoint(scratch)));
+        assertThat(savepoint.toFile().list()).containsExactly("_metadata");
+        Files.write(
+                fixture.resolve("_metadata"), Files.readAllBytes(savepoint.resolve("_metadata")));
+    }
+}
