@@ -48,10 +48,10 @@ public final class Session {
     }
 
     public StreamExecutionEnvironment streams() {
-return streams;
-}
+        return streams;
+    }
 
-public Session set(String key, String value) {
+    public Session set(String key, String value) {
         environment.getConfig().set(key, value);
         return this;
     }
