@@ -51,7 +51,8 @@ class ManualITCase {
             """;
 
     @ParameterizedTest
-    @ValueSource(strings = {"README.md", "docs/options.md"})
+    @ValueSource(
+            strings = {"README.md", "docs/options.md", "docs/sliding-joins.md", "docs/shedding.md"})
     void sqlExampleRuns(String page) throws Exception {
         String example = firstExample("sql", page);
         Session session = onFlights().setAll(example);

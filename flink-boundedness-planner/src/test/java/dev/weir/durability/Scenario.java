@@ -73,6 +73,22 @@ record Scenario(
                         PAIRS,
                         PAIRS + BAND,
                         false),
+                sliding(
+                        "sliding-references",
+                        ON_TIME
+                                + "SET 'weir.tables.s.unique' = 'id'; SET"
+                                + " 'weir.tables.t.fields.id.clustered-within' = '1 s'; SET"
+                                + " 'weir.tables.t.references.s.columns' = 'id'; SET"
+                                + " 'weir.tables.t.references.s.max-before' = '5 s'; SET"
+                                + " 'weir.tables.t.references.s.max-after' = '40 s';",
+                        "SELECT s.v, t.v FROM s JOIN t ON s.id = t.id"),
+                sliding(
+                        "sliding-ordered",
+                        ON_TIME
+                                + "SET 'weir.tables.s.fields.id.ordered-within' = '0'; SET"
+                                + " 'weir.tables.t.fields.id.ordered-within' = '0';",
+                        PAIRS + " AND t.id BETWEEN s.id - 40 AND s.id + 40"),
+                sliding("sliding-rows", "SET 'weir.fallback.window' = '9000 rows';", PAIRS),
                 sliding("sliding-cap-not-reached", "SET 'weir.fallback.max-rows' = '9000';", PAIRS),
                 new Scenario(
                         "sliding-cap",
