@@ -7,11 +7,15 @@ import dev.weir.testing.DuckDb;
 import dev.weir.testing.Session;
 import dev.weir.testing.Shop;
 import dev.weir.testing.TestTable;
+import java.math.BigDecimal;
+import java.time.LocalDateTime;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.table.api.Schema;
+import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -92,6 +96,32 @@ class EventTimeITCase {
                 "SELECT o.id, o.v FROM o WHERE EXISTS (SELECT 1 FROM p WHERE p.id = o.id AND p.ts"
                         + " BETWEEN o.ts AND o.due)";
         verify(exists, exists);
+    }
+
+    /** Neither condition implies the plain band that it looks like. */
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "DECIMAL(10, 2) | 9.50 | 0 | CAST((a.m - b.m) / 10 AS INT) = 0",
+                "DECIMAL(38, 10) | 0.0000000006 | 1.0000000010 | b.m BETWEEN a.m - 1 AND a.m + 1"
+            })
+    void roundedDecimalsLoseNoMatch(
+            String type, BigDecimal left, BigDecimal right, String condition) throws Exception {
+        LocalDateTime noon = LocalDateTime.of(2024, 1, 1, 12, 0);
+        String columns = "m " + type + ", ts TIMESTAMP(3)";
+        session.create(
+                        TestTable.of("a", columns, Row.of(left, noon))
+                                .with("WATERMARK FOR ts AS ts"))
+                .create(
+                        TestTable.of("b", columns, Row.of(right, noon))
+                                .with("WATERMARK FOR ts AS ts"));
+        String query =
+                "SELECT a.m, b.m FROM a JOIN b ON b.ts BETWEEN a.ts AND a.ts + INTERVAL '1' HOUR"
+                        + " AND "
+                        + condition;
+        assertThat(session.explain(query)).contains("SlidingJoin");
+        assertThat(session.run(query).rows()).hasSize(1);
     }
 
     private void verify(String query, String forDuckDb) throws Exception {

@@ -140,6 +140,19 @@ class ExactEvictionITCase {
                 "SELECT o.id, u.v FROM o JOIN (SELECT k, v, ts FROM p UNION ALL SELECT k, v, ts"
                         + " FROM s) u ON o.k = u.k AND u.ts BETWEEN o.ts AND o.due",
                 "SELECT o.id, p.id FROM o LEFT JOIN p ON o.k IS NOT DISTINCT FROM p.k AND " + BAND,
+                "SELECT o.id FROM o WHERE NOT EXISTS (SELECT 1 FROM p WHERE o.k IS NOT DISTINCT"
+                        + " FROM p.k AND "
+                        + BAND
+                        + ")",
+                "SELECT o.id FROM o WHERE o.v > -90 AND o.id IN (SELECT p.id FROM p WHERE (o.k ="
+                        + " p.k OR p.v > 0) AND "
+                        + BAND
+                        + ")",
+                "SELECT o.id, s.v FROM s, o WHERE o.id = s.id AND s.ts BETWEEN o.ts AND o.ts +"
+                    + " INTERVAL '1' MINUTE AND EXISTS (SELECT 1 FROM p WHERE p.id = o.id AND (o.k"
+                    + " = p.k OR p.v > 0) AND "
+                        + BAND
+                        + ")",
                 "SELECT a.id, b.id FROM o a JOIN o b ON a.k = b.k AND b.ts BETWEEN a.ts AND a.due",
                 "SELECT o.id, p.id FROM o JOIN p ON o.id = p.id AND p.ts >= o.ts"
             })

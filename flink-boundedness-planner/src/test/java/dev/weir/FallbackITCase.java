@@ -49,6 +49,23 @@ class FallbackITCase {
                                         + " s.ts) + INTERVAL 40 SECOND"));
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "o LEFT JOIN p ON o.id = p.id AND p.ts BETWEEN o.ts AND o.ts + INTERVAL '9' SECOND",
+                "o FULL JOIN p ON o.id = p.id AND p.ts BETWEEN o.ts AND o.ts + INTERVAL '9' SECOND",
+                "o LEFT JOIN p ON o.id = p.id AND p.ts BETWEEN o.ts AND o.due"
+            })
+    void windowAboveAnOuterJoinKeepsPaddedRows(String outer) throws Exception {
+        String query =
+                "SELECT j.a, j.b, s.v FROM (SELECT o.v AS a, p.v AS b, COALESCE(o.id, p.id) AS id"
+                        + " FROM "
+                        + outer
+                        + ") j JOIN s ON j.id = s.id";
+        session.set("weir.late-rows", "fail").set("weir.fallback.window", "1 d");
+        assertThat(session.run(query).rows()).isEqualTo(answer(query));
+    }
+
     @Test
     void windowBoundsExists() throws Exception {
         String exists = "SELECT o.id FROM o WHERE EXISTS (SELECT 1 FROM p WHERE p.id = o.id%s)";

@@ -160,6 +160,7 @@ class GradesTest {
                     "" | takes payments.plain for event time | SELECT o.n FROM orders o JOIN payments p ON o.id = p.id AND o.ts = p.plain
                     SET 'table.optimizer.multi-join.enabled' = 'true'; | multi-join drops the table U | SELECT A FROM S JOIN T ON A = D JOIN U ON E = F
                     SET 'table.optimizer.multi-join.enabled' = 'true'; | takes one join for another | SELECT o.id FROM orders o JOIN refunds r ON o.id = r.id UNION ALL SELECT o.id FROM orders o JOIN refunds r ON o.id = r.id AND o.id < 5
+                    "" | under OR misses the rows | SELECT o.id FROM orders o WHERE EXISTS (SELECT 1 FROM refunds r WHERE r.id = o.id AND (r.n = o.n OR r.flag))
                     "" | drops the table refunds | SELECT DISTINCT o.id FROM orders o, refunds
                     """)
     void flagsFlinksWrongPlansAndAvoidsThemWhenRewriting(

@@ -2,6 +2,7 @@ package dev.weir.planner;
 
 import dev.weir.config.Settings;
 import dev.weir.planner.decide.Decider;
+import dev.weir.planner.extract.CorrelatedDisjunctions;
 import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.TimeEqualities;
@@ -66,7 +67,8 @@ final class PhysicalPlanner {
         return faults;
     }
 
-    RelNode plan(RelNode root) {
+    RelNode plan(RelNode statement) {
+        RelNode root = withSoundSubqueries(statement);
         Attempt stock = run(program, root, true);
         RelNode source = root;
         String mistaken = settings.rewrites() ? mistakenTime(stock.physical()) : null;
@@ -105,6 +107,24 @@ final class PhysicalPlanner {
         RelNode rewritten = rewrite(stock.physical());
         RelNode alternative = plain.isPresent() ? rewrite(plain.get().physical()) : rewritten;
         return isWrong || gains(alternative, rewritten, merged) ? alternative : rewritten;
+    }
+
+    private RelNode withSoundSubqueries(RelNode statement) {
+        try {
+            RelNode joined = CorrelatedDisjunctions.toJoins(statement);
+            if (joined.equals(statement)) {
+                return statement;
+            }
+            faults.add(
+                    new KnownFault(
+                            CorrelatedDisjunctions.FAULT,
+                            settings.rewrites(),
+                            KnownFault.REWRITE_MODE));
+            return settings.rewrites() ? joined : statement;
+        } catch (RuntimeException | AssertionError e) {
+            LOG.warn("Weir failed to analyse a subquery, and leaves it to Flink.", e);
+            return statement;
+        }
     }
 
     private static boolean gains(RelNode alternative, RelNode rewritten, boolean merged) {

@@ -15,6 +15,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.rex.RexNode;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.util.TimeUtils;
@@ -56,8 +58,14 @@ final class Windows {
                         && times.stream().map(TwoWayJoin::isInstant).distinct().count() == 1;
     }
 
+    /** Constant rows come once, so a window would end the join for good. */
     boolean isSet() {
-        return bySide[0] != null || bySide[1] != null;
+        return (bySide[0] != null || bySide[1] != null)
+                && Stream.of(join.side(0), join.side(1))
+                        .allMatch(
+                                side ->
+                                        Plans.nodesOf(side.base())
+                                                .anyMatch(TableScan.class::isInstance));
     }
 
     /** The conditions that the windows of event time add to the query. */
@@ -167,6 +175,18 @@ final class Windows {
     }
 
     private List<EventTime> rowTimes(int side) {
-        return join.side(side).eventTimes().stream().filter(EventTime::isOfRow).toList();
+        // A time that an outer join pads with NULL would put its row in no window at all.
+        List<RelNode> padded = Plans.paddedInputs(join.side(side).base());
+        return join.side(side).eventTimes().stream()
+                .filter(EventTime::isOfRow)
+                .filter(
+                        time ->
+                                padded.stream()
+                                        .noneMatch(
+                                                input ->
+                                                        time.table() == null
+                                                                || Plans.tablesRead(input)
+                                                                        .contains(time.table())))
+                .toList();
     }
 }

@@ -112,10 +112,8 @@ public final class Differences {
     private void addRange(
             RexNode expression, @Nullable BigInteger least, @Nullable BigInteger greatest) {
         List<RexNode> operands = Expressions.operandsOf(expression);
-        Constant divisor = expression.isA(SqlKind.DIVIDE) ? Constant.of(operands.get(1)) : null;
-        if (expression.isA(SqlKind.CAST)
-                && (operands.get(0).isA(List.of(SqlKind.DIVIDE, SqlKind.REINTERPRET))
-                        || !Types.withoutCasts(expression).equals(expression))) {
+        Constant divisor = isWholeQuotient(expression) ? Constant.of(operands.get(1)) : null;
+        if (expression.isA(SqlKind.CAST) && keepsItsValue(expression, operands.get(0))) {
             addRange(operands.get(0), least, greatest);
         } else if (expression instanceof RexCall call
                 && Expressions.builtInName(call).equals("ABS")) {
@@ -132,6 +130,23 @@ public final class Differences {
         } else {
             addBetween(reader.read(expression), least, greatest);
         }
+    }
+
+    private static boolean isWholeQuotient(RexNode expression) {
+        return expression.isA(SqlKind.DIVIDE)
+                && Expressions.operandsOf(expression).stream()
+                        .map(Types::of)
+                        .allMatch(
+                                type ->
+                                        type.isAnyOf(
+                                                LogicalTypeFamily.INTEGER_NUMERIC,
+                                                LogicalTypeFamily.INTERVAL));
+    }
+
+    private static boolean keepsItsValue(RexNode cast, RexNode operand) {
+        return !Types.withoutCasts(cast).equals(cast)
+                || (Types.bits(Types.of(cast)) >= Integer.SIZE
+                        && (isWholeQuotient(operand) || operand.isA(SqlKind.REINTERPRET)));
     }
 
     private void addBetween(

@@ -1,5 +1,6 @@
 package dev.weir.planner.extract;
 
+import dev.weir.runtime.table.FieldCodec;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
@@ -129,7 +130,14 @@ final class LinearReader {
         RexNode right = call.getOperands().get(1);
         LogicalType type = Types.of(call);
         boolean subtractsTimes = isTime(Types.of(left)) && isTime(Types.of(right));
+        // A sum of wide decimals is rounded to a smaller scale.
+        boolean isRounded =
+                FieldCodec.scaleOf(type)
+                        < Math.max(
+                                FieldCodec.scaleOf(Types.of(left)),
+                                FieldCodec.scaleOf(Types.of(right)));
         if (Types.isFloating(type)
+                || isRounded
                 || (subtractsTimes
                         && (!type.is(LogicalTypeRoot.INTERVAL_DAY_TIME)
                                 || isInstant(left) != isInstant(right)))) {

@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -106,10 +107,36 @@ public final class Plans {
                                 && join.getJoinType() != JoinRelType.SEMI
                         : node instanceof StreamPhysicalMultiJoin multi
                                 && multi.getJoinTypes().stream().anyMatch(JoinRelType::isOuterJoin);
+        // EXCEPT ALL is planned as a difference of counts, by which rows are then replicated.
+        boolean subtracts =
+                node instanceof StreamPhysicalCorrelateBase
+                        && node.getDigest().contains("$REPLICATE_ROWS$");
         RelNode shared = sharedBlockOf(node);
         (shared == null ? node.getInputs() : List.of(shared))
-                .forEach(input -> below.addAll(belowOuterJoins(input, isBelow || inventsRows)));
+                .forEach(
+                        input ->
+                                below.addAll(
+                                        belowOuterJoins(
+                                                input, isBelow || inventsRows || subtracts)));
         return below;
+    }
+
+    /** The inputs, at any depth, in whose place an outer join can put NULLs. */
+    public static List<RelNode> paddedInputs(RelNode root) {
+        return nodesOf(root)
+                .filter(Join.class::isInstance)
+                .map(Join.class::cast)
+                .flatMap(
+                        join ->
+                                Stream.of(
+                                        join.getJoinType().generatesNullsOnLeft()
+                                                ? join.getLeft()
+                                                : null,
+                                        join.getJoinType().generatesNullsOnRight()
+                                                ? join.getRight()
+                                                : null))
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     /** The input fields with which the rows of a one-input node start. */

@@ -40,8 +40,8 @@ final class SlidingAdvice {
         Grade advised =
                 !toleratesLoss && new SlidingDecider(decider).hasFallback()
                         ? grade.because(
-                                "No fallback applies in or below an outer or anti join, where a"
-                                        + " lost row would invent results.")
+                                "No fallback applies in or below an outer join, an anti join or"
+                                        + " EXCEPT ALL, where a lost row would invent results.")
                         : grade;
         if (grade.state().compareTo(StateGrade.TIME) <= 0) {
             return advised;
