@@ -2,6 +2,7 @@ package dev.weir.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.weir.cli.bench.BenchCommand;
 import dev.weir.cli.check.CheckCommand;
 import dev.weir.cli.demo.DemoCommand;
 import dev.weir.cli.replay.ReplayCommand;
@@ -28,7 +29,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DemoCommand.class,
             CheckCommand.class,
             RunCommand.class,
-            ReplayCommand.class
+            ReplayCommand.class,
+            BenchCommand.class
         },
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,

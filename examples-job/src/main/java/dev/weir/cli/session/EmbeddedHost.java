@@ -65,12 +65,14 @@ public final class EmbeddedHost implements Host, AutoCloseable {
         };
     }
 
-    /** Starts a cluster with one slot, for a caller that submits and steers its own jobs. */
+    /** Starts a cluster for a caller that submits and steers its own jobs. */
     public MiniCluster startCluster(Configuration options) throws Exception {
         MiniCluster cluster =
                 newCluster(
                         new MiniClusterConfiguration.Builder()
                                 .setConfiguration(embedded(options))
+                                .setNumSlotsPerTaskManager(
+                                        options.get(TaskManagerOptions.NUM_TASK_SLOTS))
                                 .withRandomPorts()
                                 .build());
         cluster.start();

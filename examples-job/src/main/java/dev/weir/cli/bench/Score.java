@@ -1,0 +1,29 @@
+package dev.weir.cli.bench;
+
+import java.util.List;
+
+/** The timed runs of one job. */
+record Score(Job job, List<Run> runs) {
+    static final List<String> COLUMNS =
+            List.of("job", "rows", "k rows/CPU-s", "k rows/s", "checkpoint kB", "messages");
+
+    /** Rows per CPU-second. */
+    Spread rate() {
+        return Spread.of(runs.stream().mapToDouble(run -> run.rateBy(run.cpu())));
+    }
+
+    /** The ratio of the median rates. */
+    double over(Score peer) {
+        return rate().median() / peer.rate().median();
+    }
+
+    List<String> cells() {
+        return List.of(
+                job.name(),
+                Report.number(runs.get(0).rows()),
+                rate().in(1e3),
+                Spread.of(runs.stream().mapToDouble(run -> run.rateBy(run.wall()))).in(1e3),
+                Spread.of(runs.stream().mapToDouble(Run::bytes)).in(1e3),
+                Spread.of(runs.stream().mapToDouble(run -> run.answer().messages())).in(1));
+    }
+}

@@ -1,0 +1,65 @@
+package dev.weir.cli.bench;
+
+import dev.weir.cli.bench.Input.Shape;
+import java.util.List;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+
+/** Inputs and settings that could defeat the reduction before the shuffle. */
+final class VariantsSuite implements Suite {
+    private static final long ROWS = 10_000_000;
+
+    @Override
+    public String name() {
+        return "variants";
+    }
+
+    @Override
+    public void run(Bench bench) {
+        UnaryOperator<Job> asItIs = job -> job;
+        compare(bench, Workload.W4, Shape.HOT_KEY, "heap", asItIs);
+        compare(bench, Workload.W3, Shape.ASCENDING, "heap", asItIs);
+        compare(bench, Workload.W4, Shape.ASCENDING, "heap", asItIs);
+        compare(bench, Workload.W4, Shape.STRINGS, "heap", asItIs);
+        compare(bench, Workload.W5, Shape.STRINGS, "heap", asItIs);
+        for (Workload workload : List.of(Workload.W3, Workload.W4)) {
+            compare(
+                    bench,
+                    workload,
+                    Shape.UNIFORM,
+                    "heap, parallelism 2",
+                    job -> job.with("parallelism.default", "2"));
+        }
+        for (String backend : Job.BACKENDS) {
+            compare(
+                    bench,
+                    Workload.W4,
+                    Shape.UNIFORM,
+                    Job.nameOf(backend) + ", a checkpoint every second",
+                    job -> job.on(backend).with("execution.checkpointing.interval", "1 s"));
+        }
+    }
+
+    private static void compare(
+            Bench bench,
+            Workload workload,
+            Shape shape,
+            String setting,
+            UnaryOperator<Job> change) {
+        String title = workload + ", " + shape + ", " + setting;
+        if (bench.begins(title)) {
+            Input input = new Input(bench.rows(ROWS), Workload.FEW_KEYS, shape);
+            List<Score> scores =
+                    bench.race(
+                            title,
+                            Stream.of(
+                                            workload.onWeir(input),
+                                            workload.byExpert(input),
+                                            workload.floor(input))
+                                    .map(change)
+                                    .toList());
+            bench.report().ratio(title + ": Weir / expert", scores.get(0).over(scores.get(1)));
+            bench.report().ratio(title + ": Weir / floor", scores.get(0).over(scores.get(2)));
+        }
+    }
+}
