@@ -1,0 +1,115 @@
+package dev.weir.api;
+
+import static org.apache.flink.table.api.Expressions.$;
+import static org.apache.flink.util.Preconditions.checkArgument;
+
+import dev.weir.core.relation.Change;
+import dev.weir.core.relation.StageSpec;
+import dev.weir.core.value.Tuple;
+import dev.weir.runtime.RelationOperator;
+import dev.weir.runtime.state.TupleTypeInfo;
+import dev.weir.runtime.table.InstantPlan;
+import java.io.IOException;
+import java.util.List;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.functions.ProcessFunction;
+import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.Table;
+import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
+import org.apache.flink.table.api.config.OptimizerConfigOptions;
+import org.apache.flink.table.api.config.OptimizerConfigOptions.NonDeterministicUpdateStrategy;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.expressions.Expression;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
+import org.apache.flink.util.Collector;
+
+/** Takes relations into SQL, and back. */
+final class RelationTables {
+    private RelationTables() {}
+
+    static Table tableOf(
+            DataStream<Row> changelog, boolean isWrapped, StreamTableEnvironment tables) {
+        Table table = tables.fromChangelogStream(changelog);
+        List<String> fields =
+                DataType.getFieldNames(table.getResolvedSchema().getColumnDataTypes().get(0));
+        if (!isWrapped || fields.isEmpty()) {
+            return table;
+        }
+        return table.select(
+                fields.stream()
+                        .map(field -> $("f0").get(field).as(field))
+                        .toArray(Expression[]::new));
+    }
+
+    static Relation<Row> query(String name, StreamTableEnvironment tables, Table query) {
+        checkArgument(!name.isBlank(), "The query needs a name.");
+        DataStream<Row> planned = translate(tables, query);
+        StreamExecutionEnvironment job = planned.getExecutionEnvironment();
+        // Flink has added its plan to the job, and only the copy is to run.
+        job.getTransformations().remove(planned.getTransformation());
+        InstantPlan plan = new InstantPlan(name, step -> !ChangelogRows.windowsOf(step).isEmpty());
+        DataStream<Row> stamped = new DataStream<>(job, plan.copy(planned.getTransformation()));
+
+        RowBytes<Row> bytes = RowBytes.of(planned.getType(), planned);
+        DataStream<Tuple> weighted =
+                Steps.chain(stamped, name + "-in", new Weigh(bytes), TupleTypeInfo.INSTANCE);
+        StageSpec spec = StageSpec.netChange(plan.describe());
+        // A result that SQL computes on one subtask then stays in order of time.
+        DataStream<Tuple> changes =
+                Steps.asParallelAs(
+                        weighted,
+                        new RelationOperator(name, spec, List.of(bytes.serializer()))
+                                .over(weighted));
+        return new Relation<>(
+                name,
+                planned.getType(),
+                changes,
+                plan.relations().stream()
+                        .flatMap(relation -> ChangelogRows.windowsOf(relation).stream())
+                        .distinct()
+                        .toList());
+    }
+
+    /**
+     * Changes can be summed only if each retraction is a whole row, and the same as was inserted.
+     * So Flink must plan for all kinds of change, and refuse functions such as RAND() and NOW().
+     */
+    private static DataStream<Row> translate(StreamTableEnvironment tables, Table query) {
+        var option = OptimizerConfigOptions.TABLE_OPTIMIZER_NONDETERMINISTIC_UPDATE_STRATEGY;
+        Configuration before = new Configuration().set(option, tables.getConfig().get(option));
+        tables.getConfig().set(option, NonDeterministicUpdateStrategy.TRY_RESOLVE);
+        try {
+            DataStream<Row> planned =
+                    tables.toChangelogStream(query, Schema.derived(), ChangelogMode.all());
+            // Flink has just copied the tables' options into the job's.
+            planned.getExecutionEnvironment().configure(before);
+            return planned;
+        } finally {
+            tables.getConfig().addConfiguration(before);
+        }
+    }
+
+    /** Turns the kind of a row into a weight. */
+    private static final class Weigh extends ProcessFunction<Row, Tuple> {
+        private static final long serialVersionUID = 1L;
+
+        private final RowBytes<Row> bytes;
+
+        Weigh(RowBytes<Row> bytes) {
+            this.bytes = bytes;
+        }
+
+        @Override
+        public void processElement(Row row, Context context, Collector<Tuple> out)
+                throws IOException {
+            RowKind kind = row.getKind();
+            boolean enters = kind == RowKind.INSERT || kind == RowKind.UPDATE_AFTER;
+            row.setKind(RowKind.INSERT);
+            out.collect(Change.sharded(bytes.encode(row), enters ? 1 : -1));
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.weir.runtime.table;
+
+import java.util.function.LongSupplier;
+import org.apache.flink.runtime.event.WatermarkEvent;
+import org.apache.flink.streaming.api.operators.Output;
+import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.streamrecord.LatencyMarker;
+import org.apache.flink.streaming.runtime.streamrecord.RecordAttributes;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
+import org.apache.flink.util.OutputTag;
+
+/** Gives each record the current instant as its timestamp. */
+record StampingOutput<T>(Output<StreamRecord<T>> output, LongSupplier instant)
+        implements Output<StreamRecord<T>> {
+
+    @Override
+    public void collect(StreamRecord<T> record) {
+        record.setTimestamp(instant.getAsLong());
+        output.collect(record);
+    }
+
+    @Override
+    public <X> void collect(OutputTag<X> tag, StreamRecord<X> record) {
+        output.collect(tag, record);
+    }
+
+    @Override
+    public void emitWatermark(Watermark mark) {
+        output.emitWatermark(mark);
+    }
+
+    @Override
+    public void emitWatermark(WatermarkEvent mark) {
+        output.emitWatermark(mark);
+    }
+
+    @Override
+    public void emitWatermarkStatus(WatermarkStatus status) {
+        output.emitWatermarkStatus(status);
+    }
+
+    @Override
+    public void emitLatencyMarker(LatencyMarker marker) {
+        output.emitLatencyMarker(marker);
+    }
+
+    @Override
+    public void emitRecordAttributes(RecordAttributes attributes) {
+        output.emitRecordAttributes(attributes);
+    }
+
+    @Override
+    public void close() {
+        output.close();
+    }
+}
