@@ -4,7 +4,7 @@ import dev.weir.testing.Shop;
 import dev.weir.testing.TestTable;
 import java.util.List;
 
-class SlidingJoinITCase extends JoinContract {
+class SlidingJoinITCase extends OperatorContract {
     private static final String EXACT = "SET 'weir.late-rows' = 'fail';";
 
     @Override

@@ -7,7 +7,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.types.Row;
 
-class SynopsisJoinITCase extends JoinContract {
+class SynopsisJoinITCase extends OperatorContract {
     @Override
     String operator() {
         return "SynopsisJoin";

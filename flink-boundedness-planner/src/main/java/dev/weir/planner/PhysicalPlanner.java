@@ -4,8 +4,10 @@ import dev.weir.config.Settings;
 import dev.weir.planner.decide.Decider;
 import dev.weir.planner.extract.CorrelatedDisjunctions;
 import dev.weir.planner.extract.Lineage;
+import dev.weir.planner.extract.OverWindows;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.TimeEqualities;
+import dev.weir.planner.extract.TwinWindows;
 import dev.weir.planner.grade.KnownFault;
 import dev.weir.planner.nodes.StreamPhysicalSlidingJoin;
 import dev.weir.planner.nodes.StreamPhysicalSynopsisJoin;
@@ -163,6 +165,7 @@ final class PhysicalPlanner {
         for (String phase : phases.getProgramNames()) {
             boolean merges = phase.equals(FlinkStreamProgram.MULTI_JOIN());
             isEarly &= !phase.equals(FlinkStreamProgram.LOGICAL());
+            plan = settings.rewrites() ? preparedFor(phase, plan) : plan;
             plan = merges && !mergesJoins ? plan : phases.get(phase).get().optimize(plan, context);
             logical = isEarly ? plan : logical;
             if (phase.equals(FlinkStreamProgram.PHYSICAL())) {
@@ -170,6 +173,13 @@ final class PhysicalPlanner {
             }
         }
         return new Attempt(logical, plan);
+    }
+
+    private static RelNode preparedFor(String phase, RelNode plan) {
+        if (phase.equals(FlinkStreamProgram.DEFAULT_REWRITE())) {
+            return TwinWindows.keepApart(plan);
+        }
+        return phase.equals(FlinkStreamProgram.PHYSICAL()) ? OverWindows.separate(plan) : plan;
     }
 
     private Optional<Attempt> tryToRun(

@@ -3,13 +3,17 @@ package dev.weir.planner;
 import dev.weir.core.Verdict;
 import dev.weir.planner.decide.Decider;
 import dev.weir.planner.decide.Decision;
+import dev.weir.planner.decide.FrameDecider;
 import dev.weir.planner.decide.Rewrite;
 import dev.weir.planner.decide.SlidingDecider;
 import dev.weir.planner.decide.SlidingDecision;
 import dev.weir.planner.extract.Block;
+import dev.weir.planner.extract.OverWindow;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.Regrouping;
+import dev.weir.planner.nodes.OwnGrade;
 import dev.weir.planner.nodes.SlidingPlanBuilder;
+import dev.weir.planner.nodes.StreamPhysicalSlidingAggregate;
 import dev.weir.planner.nodes.SynopsisPlanBuilder;
 import dev.weir.report.OperatorReport;
 import dev.weir.report.StateGrade;
@@ -23,6 +27,7 @@ import org.apache.calcite.rel.core.Join;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.planner.plan.PartialFinalType;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregateBase;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -68,12 +73,34 @@ final class PlanRewriter {
             return own.equals(shared) ? node : own;
         }
         RelNode copy = withRewrittenInputs(node);
+        if (copy instanceof StreamPhysicalOverAggregateBase over) {
+            return replaceWindow(new OverWindow(over));
+        }
         // Above a new join, a DISTINCT can be a block of its own.
         boolean isNewAggregate = !copy.equals(node) && node instanceof StreamPhysicalGroupAggregate;
         RelNode replaced =
                 leavingFaultsToFlink(
                         () -> isNewAggregate ? replaceBlock(copy) : replaceJoin(node, copy));
         return replaced != null ? replaced : copy;
+    }
+
+    private RelNode replaceWindow(OverWindow window) {
+        if (window.node() instanceof OwnGrade) {
+            return window.node();
+        }
+        FrameDecider frames = new FrameDecider(decider);
+        String obstacle = frames.obstacleTo(window);
+        if (obstacle == null) {
+            return StreamPhysicalSlidingAggregate.replacing(
+                    window, frames.grade(window), decider.lineage());
+        }
+        if (window.countsMonths()) {
+            // Flink would have refused it by now.
+            throw new ValidationException(
+                    "INTERVAL_YEAR_MONTH type is not allowed for window boundary in Flink. "
+                            + obstacle);
+        }
+        return window.node();
     }
 
     private RelNode withRewrittenInputs(RelNode node) {

@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Restores what an earlier build wrote, so that no change breaks users' plans and savepoints
- * unnoticed. {@code -Dweir.write-fixtures} writes them anew.
+ * unnoticed. {@code -Dweir.write-fixtures} writes those that are missing.
  */
 class FixturesITCase {
     private static final Path FIXTURES = Path.of("src/test/fixtures").toAbsolutePath();
@@ -22,7 +22,7 @@ class FixturesITCase {
             throws Exception {
         Path fixture = FIXTURES.resolve(scenario.name());
         Path plan = fixture.resolve("plan.json");
-        if (Boolean.getBoolean("weir.write-fixtures")) {
+        if (Boolean.getBoolean("weir.write-fixtures") && !Files.exists(fixture)) {
             try (FeedJob job = new FeedJob(scenario)) {
                 job.set("execution.checkpointing.dir", scratch.toUri().toString())
                         .set("execution.checkpointing.data-inline-threshold", "1 mb");

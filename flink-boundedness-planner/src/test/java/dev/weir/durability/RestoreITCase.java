@@ -67,6 +67,8 @@ class RestoreITCase {
                     sliding-outer | FULL | LEFT | hashmap | Saved:
                     sliding-band | t.id FROM | t.g FROM | hashmap | Now: [rows of
                     sliding-window | 40 s | 50 s | hashmap | Saved:
+                    over-rows | MAX(v) | MIN(v) | rocksdb | MIN(s.v or t.v)
+                    over-range | '90' | '80' | hashmap | 80000 ms PRECEDING
                     """)
     void changedQueryIsRefusedEvenIfStateMayBeDropped(
             String name, String text, String replacement, String backend, String reason)

@@ -38,6 +38,8 @@ record Scenario(
 
     private static final String ON_TIME = "SET 'weir.late-rows' = 'fail';";
     private static final String PAIRS = "SELECT s.id, t.id FROM s JOIN t ON s.k = t.k";
+    private static final String BOTH =
+            "(SELECT *, 0 AS side FROM s UNION ALL SELECT *, 1 AS side FROM t) u";
     private static final String BAND =
             " AND t.ts BETWEEN s.ts - INTERVAL '40' SECOND AND s.ts + INTERVAL '40' SECOND";
 
@@ -96,7 +98,12 @@ record Scenario(
                         "SET 'weir.fallback.max-rows' = '" + CAP + "';",
                         PAIRS,
                         PAIRS,
-                        true));
+                        true),
+                over(
+                        "over-range",
+                        "RANGE BETWEEN INTERVAL '90' SECOND PRECEDING AND INTERVAL '30' SECOND"
+                                + " FOLLOWING"),
+                over("over-rows", "ROWS BETWEEN 20 PRECEDING AND 2 FOLLOWING"));
     }
 
     static Scenario named(String name) {
@@ -144,6 +151,17 @@ record Scenario(
 
     private static Scenario sliding(String name, String options, String query) {
         return new Scenario(name, "SlidingJoin", options, query, query, false);
+    }
+
+    private static Scenario over(String name, String frame) {
+        String query =
+                "SELECT id, COUNT(*) OVER w, SUM(v) OVER w, MAX(v) OVER w, SUM(v * 0.25e0) OVER w"
+                        + " FROM "
+                        + BOTH
+                        + " WINDOW w AS (PARTITION BY side, MOD(g, 5) ORDER BY ts "
+                        + frame
+                        + ")";
+        return new Scenario(name, "SlidingAggregate", "", query, query, false);
     }
 
     private static String totalsBy(String group) {

@@ -4,6 +4,7 @@ import dev.weir.core.Verdict;
 import dev.weir.core.query.Size;
 import dev.weir.planner.decide.Decision;
 import dev.weir.planner.extract.Extraction;
+import dev.weir.planner.extract.Keys;
 import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.RowFacts;

@@ -2,6 +2,7 @@ package dev.weir.planner.grade;
 
 import dev.weir.core.Verdict;
 import dev.weir.core.query.Size;
+import dev.weir.planner.extract.Keys;
 import dev.weir.planner.extract.Ttl;
 import dev.weir.report.Guarantee;
 import dev.weir.report.OperatorReport;
@@ -29,6 +30,16 @@ record Grade(
                         Guarantee.EXACT,
                         reason,
                         List.of());
+    }
+
+    static Grade of(OperatorReport report) {
+        return new Grade(
+                report.verdict(),
+                report.state(),
+                report.maxEntries() == null ? Size.INFINITE : Size.of(report.maxEntries()),
+                report.guarantee(),
+                report.reason(),
+                report.fixes());
     }
 
     /** So many entries for each key, which is constant if there are few enough in all. */

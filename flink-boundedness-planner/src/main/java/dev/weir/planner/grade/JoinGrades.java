@@ -3,6 +3,7 @@ package dev.weir.planner.grade;
 import dev.weir.planner.decide.ColumnNames;
 import dev.weir.planner.decide.Decision;
 import dev.weir.planner.extract.FlinkInternals;
+import dev.weir.planner.extract.Keys;
 import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.RowFacts;
 import dev.weir.planner.extract.TimeEqualities;

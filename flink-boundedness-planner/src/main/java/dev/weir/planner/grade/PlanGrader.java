@@ -6,6 +6,7 @@ import dev.weir.planner.decide.ColumnNames;
 import dev.weir.planner.decide.Decider;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.nodes.GradedNodes;
+import dev.weir.planner.nodes.OwnGrade;
 import dev.weir.planner.nodes.StreamPhysicalSlidingJoin;
 import dev.weir.planner.nodes.StreamPhysicalSynopsisJoin;
 import dev.weir.report.Guarantee;
@@ -66,6 +67,9 @@ public final class PlanGrader {
 
     private static final Set<String> PASSING_ON =
             Set.of("Calc", "Exchange", "GlobalGroupAggregate", "Sink", "Union");
+
+    private static final String SHED_INPUT =
+            "Its input has lost rows, so its values are not SQL's.";
 
     private final Decider decider;
     private final Blocks blocks;
@@ -171,8 +175,12 @@ public final class PlanGrader {
                                 .verdict(),
                         blocks.fixesFor(join.decision()));
             }
-            if (node instanceof StreamPhysicalSlidingJoin join) {
-                return isReducedAbove ? withoutRefutation(join.grade()) : join.grade();
+            if (node instanceof OwnGrade own) {
+                OperatorReport grade =
+                        isReducedAbove ? withoutRefutation(own.grade()) : own.grade();
+                return !(node instanceof Join) && readsShedRows(node)
+                        ? Grade.of(grade).lossy(SHED_INPUT).toReport(name)
+                        : grade;
             }
             Grade grade = stockGrade(node);
 
@@ -200,9 +208,10 @@ public final class PlanGrader {
         }
         grade = aggregates.of(node);
         if (grade != null && readsShedRows(node)) {
-            return grade.lossy("Its input has lost rows, so its values are not SQL's.");
+            grade = grade.lossy(SHED_INPUT);
         }
-        return grade != null ? grade : rows.of(node);
+        grade = grade != null ? grade : rows.of(node);
+        return grade == null ? null : new AggregateAdvice(decider).add(grade, node);
     }
 
     private static OperatorReport withoutRefutation(OperatorReport grade) {

@@ -3,6 +3,7 @@ package dev.weir.planner.grade;
 import dev.weir.core.query.Size;
 import dev.weir.planner.decide.BlockFixes;
 import dev.weir.planner.extract.Expressions;
+import dev.weir.planner.extract.Keys;
 import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.RowFacts;

@@ -7,7 +7,10 @@ import org.apache.flink.table.planner.plan.utils.ExecNodeMetadataUtil;
 /** Adds Weir's exec nodes to Flink's fixed list, without which it neither runs nor loads them. */
 public final class ExecNodes {
     private static final List<Class<? extends ExecNode<?>>> OWN =
-            List.of(StreamExecSynopsisJoin.class, StreamExecSlidingJoin.class);
+            List.of(
+                    StreamExecSynopsisJoin.class,
+                    StreamExecSlidingJoin.class,
+                    StreamExecSlidingAggregate.class);
 
     private ExecNodes() {}
 

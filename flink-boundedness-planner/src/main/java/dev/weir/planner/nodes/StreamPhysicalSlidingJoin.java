@@ -24,7 +24,7 @@ import org.apache.flink.table.planner.plan.utils.RelDescriptionWriterImpl;
  * take and return only inserts.
  */
 public final class StreamPhysicalSlidingJoin extends StreamPhysicalIntervalJoin
-        implements RowFacts.Provider, EventTime.Provider {
+        implements RowFacts.Provider, EventTime.Provider, OwnGrade {
     private final Details details;
 
     /** What does not change when the node is copied. */
@@ -53,6 +53,7 @@ public final class StreamPhysicalSlidingJoin extends StreamPhysicalIntervalJoin
         this.details = details;
     }
 
+    @Override
     public OperatorReport grade() {
         return details.grade();
     }

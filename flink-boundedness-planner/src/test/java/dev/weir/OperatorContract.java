@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * parallelism, on either backend, and across a failure.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
-abstract class JoinContract {
+abstract class OperatorContract {
 
     /**
      * One query.
@@ -47,6 +47,10 @@ abstract class JoinContract {
     abstract List<TestTable> tables();
 
     abstract List<Case> cases();
+
+    boolean returnsOnlyInserts() {
+        return true;
+    }
 
     Stream<Arguments> runs() {
         return cases().stream()
@@ -103,14 +107,15 @@ abstract class JoinContract {
         assertThat(report.operators())
                 .extracting(OperatorReport::operator)
                 .contains(operator())
-                .doesNotContain("Join");
+                .doesNotContain("Join", "OverAggregate");
         Answer answer = session.run(example.query());
         try (DuckDb oracle = new DuckDb(tables())) {
             assertThat(answer.rows())
                     .isNotEmpty()
                     .isEqualTo(oracle.answer(example.oracleQuery()).rows());
         }
-        if (report.operators().stream().allMatch(o -> o.operator().equals(operator()))) {
+        if (returnsOnlyInserts()
+                && report.operators().stream().allMatch(o -> o.operator().equals(operator()))) {
             assertThat(answer.isInsertOnly()).as("insert-only").isTrue();
         }
         if (report.maxEntries() != null) {

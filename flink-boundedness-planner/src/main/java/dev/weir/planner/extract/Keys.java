@@ -1,9 +1,6 @@
-package dev.weir.planner.grade;
+package dev.weir.planner.extract;
 
 import dev.weir.core.query.Size;
-import dev.weir.planner.extract.FieldFacts;
-import dev.weir.planner.extract.Plans;
-import dev.weir.planner.extract.RowFacts;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -16,14 +13,14 @@ import org.apache.flink.table.planner.plan.metadata.FlinkRelMetadataQuery;
 import org.jspecify.annotations.Nullable;
 
 /** The fields by which an operator keys its state. */
-record Keys(List<FieldFacts> fields) {
+public record Keys(List<FieldFacts> fields) {
 
-    static Keys of(RowFacts row, int... positions) {
+    public static Keys of(RowFacts row, int... positions) {
         return new Keys(Arrays.stream(positions).mapToObj(row::field).toList());
     }
 
     /** A key of an input that is updating, or null if it has none or is insert-only. */
-    static @Nullable Keys ofUpdating(RelNode input, RowFacts row) {
+    public static @Nullable Keys ofUpdating(RelNode input, RowFacts row) {
         Set<ImmutableBitSet> keys =
                 FlinkRelMetadataQuery.reuseOrCreate(input.getCluster().getMetadataQuery())
                         .getUniqueKeys(input);
@@ -32,19 +29,19 @@ record Keys(List<FieldFacts> fields) {
                 : of(row, Collections.min(keys).toArray());
     }
 
-    boolean isEmpty() {
+    public boolean isEmpty() {
         return fields.isEmpty();
     }
 
-    Size size() {
+    public Size size() {
         return fields.stream().map(FieldFacts::size).reduce(Size.ONE, Size::times);
     }
 
-    String names() {
+    public String names() {
         return namesOf(fields.stream());
     }
 
-    String unboundedNames() {
+    public String unboundedNames() {
         return namesOf(fields.stream().filter(field -> !field.size().isFinite()));
     }
 

@@ -1,0 +1,130 @@
+package dev.weir.planner.extract;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.calcite.plan.hep.HepPlanner;
+import org.apache.calcite.plan.hep.HepProgram;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Project;
+import org.apache.calcite.rel.core.Window;
+import org.apache.calcite.rel.logical.LogicalValues;
+import org.apache.calcite.rel.logical.LogicalWindow;
+import org.apache.calcite.rel.rules.CoreRules;
+import org.apache.calcite.rex.RexInputRef;
+import org.apache.calcite.rex.RexLiteral;
+import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexOver;
+import org.apache.calcite.rex.RexShuttle;
+import org.apache.calcite.rex.RexUtil;
+
+/**
+ * Keeps apart the OVER windows of two subqueries that differ only in constants, such as a day and a
+ * week.
+ *
+ * <p>Calcite compares windows by the positions of their constants and not by the values, and so
+ * takes one for the other. Here such windows are made early, with positions in one list for the
+ * whole statement.
+ */
+public final class TwinWindows {
+    private final Set<RelNode> twins;
+    private final List<RexLiteral> constants = new ArrayList<>();
+
+    private TwinWindows(Set<RelNode> twins) {
+        this.twins = twins;
+    }
+
+    /** Takes a logical plan whose windows are still expressions. */
+    public static RelNode keepApart(RelNode plan) {
+        List<Project> windowed =
+                Plans.nodesOf(plan)
+                        .filter(Project.class::isInstance)
+                        .map(Project.class::cast)
+                        .filter(
+                                project ->
+                                        project.containsOver() && !constantsOf(project).isEmpty())
+                        .toList();
+        boolean differ = windowed.stream().map(TwinWindows::constantsOf).distinct().count() > 1;
+        return differ ? new TwinWindows(Set.copyOf(windowed)).visit(plan) : plan;
+    }
+
+    private static List<RexNode> constantsOf(Project project) {
+        List<RexNode> found = new ArrayList<>();
+        new RexShuttle() {
+            @Override
+            public RexNode visitOver(RexOver over) {
+                Stream.concat(
+                                over.getOperands().stream(),
+                                Stream.of(
+                                        over.getWindow().getLowerBound().getOffset(),
+                                        over.getWindow().getUpperBound().getOffset()))
+                        .filter(value -> value != null && RexUtil.isConstant(value))
+                        .forEach(found::add);
+                return over;
+            }
+        }.apply(project.getProjects());
+        return found;
+    }
+
+    private RelNode visit(RelNode node) {
+        List<RelNode> inputs = node.getInputs().stream().map(this::visit).toList();
+        if (!twins.contains(node)) {
+            return inputs.equals(node.getInputs()) ? node : node.copy(node.getTraitSet(), inputs);
+        }
+        HepPlanner planner =
+                new HepPlanner(
+                        HepProgram.builder()
+                                .addRuleInstance(CoreRules.PROJECT_TO_LOGICAL_PROJECT_AND_WINDOW)
+                                .build());
+        planner.setRoot(
+                node.copy(
+                        node.getTraitSet(),
+                        List.of(
+                                LogicalValues.createEmpty(
+                                        node.getCluster(), inputs.get(0).getRowType()))));
+        return onto(planner.findBestExp(), inputs.get(0));
+    }
+
+    /** Moves a chain of nodes from its stand-in to the real input. */
+    private RelNode onto(RelNode node, RelNode input) {
+        if (node instanceof LogicalValues) {
+            return input;
+        }
+        RelNode below = onto(node.getInput(0), input);
+        if (!(node instanceof Window window)) {
+            return node.copy(node.getTraitSet(), List.of(below));
+        }
+        window.constants.stream()
+                .filter(constant -> !constants.contains(constant))
+                .forEach(constants::add);
+        int width = below.getRowType().getFieldCount();
+        Function<RexInputRef, RexNode> shared =
+                field ->
+                        field.getIndex() < width
+                                ? field
+                                : new RexInputRef(
+                                        width
+                                                + constants.indexOf(
+                                                        window.constants.get(
+                                                                field.getIndex() - width)),
+                                        field.getType());
+        List<Window.Group> groups = new ArrayList<>();
+        for (Window.Group group : window.groups) {
+            groups.add(
+                    OverWindows.remapped(
+                            group,
+                            shared,
+                            shared,
+                            groups.stream().mapToInt(earlier -> earlier.aggCalls.size()).sum()));
+        }
+        return new LogicalWindow(
+                window.getCluster(),
+                window.getTraitSet(),
+                below,
+                List.copyOf(constants),
+                window.getRowType(),
+                groups);
+    }
+}

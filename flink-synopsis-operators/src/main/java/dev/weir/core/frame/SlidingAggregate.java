@@ -1,0 +1,196 @@
+package dev.weir.core.frame;
+
+import dev.weir.core.sliding.Shift;
+import dev.weir.core.tree.PageStore;
+import dev.weir.core.value.Tuple;
+
+/**
+ * Answers each row of a partition once its frame is complete. Each call works on the partition
+ * whose pages the store then shows.
+ *
+ * <p>A row is late, and is dropped, if it is no later than a row that its partition has put in
+ * order or a frame that it has answered. That is the rule of Flink's own operator, and so is the
+ * moment at which an idle partition is forgotten.
+ */
+public final class SlidingAggregate {
+    /** The cells of a row. Its payload follows its arguments. */
+    public static final int TIME = 0;
+
+    /** The output watermark must not pass this before the row has its result. */
+    public static final int HOLD = 1;
+
+    public static final int ARGUMENTS = 2;
+
+    /** As a time, the end of input. As a hold, none. */
+    public static final long NEVER = Long.MAX_VALUE;
+
+    private final FrameSpec spec;
+    private final Frame frame;
+    private final Host host;
+    private final Cells cells;
+    private final Arrivals arrivals;
+    private final PagedQueue rows;
+    private final FrameCursor cursor;
+    private final int unanswered;
+    private final int settledUpTo;
+    private final int wakesAt;
+    private final int expiresAt;
+    private long rowsAdded;
+
+    /** The operator around the aggregate. */
+    public interface Host {
+        void emit(Tuple row, Tuple results);
+
+        /** Asks for {@link #advance} once no row up to this time can come. */
+        void wakeAt(long time);
+
+        /** Asks for {@link #expire} at that moment. */
+        void expireAt(long time);
+
+        /** The hold of the partition's oldest row without a result has changed. */
+        void moveHold(long from, long to);
+    }
+
+    public SlidingAggregate(FrameSpec spec, PageStore store, Host host) {
+        this.spec = spec;
+        this.frame = spec.frame();
+        this.host = host;
+        cells = new Cells(store, Arrivals.LANES + 1 + spec.calls().size());
+        unanswered = cells.reserve();
+        settledUpTo = cells.reserve();
+        wakesAt = cells.reserve();
+        expiresAt = cells.reserve();
+        arrivals = new Arrivals(cells);
+        rows = new PagedQueue(cells);
+        cursor = new FrameCursor(cells, spec, rows);
+    }
+
+    /** The rows stored, less those freed. */
+    public long rowsAdded() {
+        return rowsAdded;
+    }
+
+    /** Takes over the row. Returns false if it is late. */
+    public boolean arrive(Tuple row) {
+        if (!cells.load()) {
+            cells.set(settledUpTo, Long.MIN_VALUE);
+            cells.set(wakesAt, NEVER);
+            cells.set(expiresAt, Long.MIN_VALUE);
+        }
+        if (spec.usesEventTime()) {
+            if (row.getLong(TIME) <= cells.get(settledUpTo)) {
+                return false;
+            }
+            arrivals.add(row);
+            wakeAt(row.getLong(TIME));
+        } else {
+            // The wall clock can be set back.
+            row.set(TIME, Math.max(row.getLong(TIME), cells.get(settledUpTo)));
+            long hold = currentHold();
+            append(row);
+            answer(Long.MIN_VALUE, hold);
+        }
+        rowsAdded++;
+        putOffExpiry(row.getLong(TIME));
+        cells.save();
+        return true;
+    }
+
+    /** No row up to this time can come any more. */
+    public void advance(long time) {
+        if (cells.load()) {
+            catchUp(time);
+            cells.save();
+        }
+    }
+
+    /** The moment that was asked for has come, and time has advanced as far as {@code now}. */
+    public void expire(long moment, long now) {
+        if (!cells.load()) {
+            return;
+        }
+        catchUp(now);
+        if (moment < cells.get(expiresAt)) {
+            settle(moment);
+            cells.save();
+        } else {
+            cursor.clear();
+            rowsAdded -= rows.size();
+            rows.clear();
+            cells.delete();
+        }
+    }
+
+    /** The hold of the oldest row that is in order but has no result. */
+    public long hold() {
+        cells.load();
+        return currentHold();
+    }
+
+    private long currentHold() {
+        return spec.delaysRows() && cells.get(unanswered) < rows.end()
+                ? rows.get(cells.get(unanswered)).getLong(HOLD)
+                : NEVER;
+    }
+
+    private void catchUp(long time) {
+        long hold = currentHold();
+        if (cells.get(wakesAt) <= time) {
+            cells.set(wakesAt, NEVER);
+        }
+        wakeAt(arrivals.release(time, this::append));
+        answer(time, hold);
+    }
+
+    private void append(Tuple row) {
+        rows.add(row);
+        settle(row.getLong(TIME));
+    }
+
+    private void settle(long time) {
+        cells.set(settledUpTo, Math.max(cells.get(settledUpTo), time));
+    }
+
+    private void answer(long time, long oldHold) {
+        while (cells.get(unanswered) < rows.end()) {
+            long position = cells.get(unanswered);
+            long place = cursor.placeOf(position);
+            long last = frame.upper().from(place);
+            if (time != NEVER && last > (frame.countsRows() ? rows.end() - 1 : time)) {
+                wakeAt(frame.countsRows() ? NEVER : last);
+                break;
+            }
+            host.emit(rows.get(position), cursor.moveTo(place));
+            cells.add(unanswered, 1);
+            if (!frame.countsRows()) {
+                settle(Math.min(last, time));
+            }
+            while (rows.start() <= position && cursor.isDoneWithFirstRow(place)) {
+                rows.removeFirst();
+                rowsAdded--;
+            }
+        }
+        long hold = currentHold();
+        if (hold != oldHold) {
+            host.moveHold(oldHold, hold);
+        }
+    }
+
+    private void wakeAt(long time) {
+        if (time < cells.get(wakesAt)) {
+            cells.set(wakesAt, time);
+            host.wakeAt(time);
+        }
+    }
+
+    /** Half a frame of slack saves a timer for each row. */
+    private void putOffExpiry(long time) {
+        if (frame.expires()) {
+            long earliest = Shift.add(time + 1, frame.reach());
+            if (cells.get(expiresAt) < earliest) {
+                cells.set(expiresAt, Shift.add(earliest, frame.reach() / 2));
+                host.expireAt(cells.get(expiresAt));
+            }
+        }
+    }
+}
