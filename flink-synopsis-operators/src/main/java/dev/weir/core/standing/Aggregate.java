@@ -1,0 +1,129 @@
+package dev.weir.core.standing;
+
+import dev.weir.core.standing.CellType.Kind;
+import dev.weir.core.value.OrderedDouble;
+import dev.weir.core.value.Tuple;
+import dev.weir.core.value.Value;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.math.MathContext;
+
+/**
+ * An aggregate function. Its state is {@link #WIDTH} cells, and states add up to the same result in
+ * any order: even doubles are summed exactly, and rounded once.
+ *
+ * @param type that of the argument
+ */
+public record Aggregate(Function function, Term argument, CellType type) {
+    static final int WIDTH = 3;
+
+    private static final int COUNT = 0;
+    private static final int VALUE = 1;
+
+    /** The code of the sum of all infinities and NaNs. */
+    private static final int NOT_FINITE = 2;
+
+    /** Every double is a whole multiple of two to the minus this. */
+    private static final int DOUBLE_SCALE = 1074;
+
+    private static final int FRACTION_BITS = 52;
+    private static final BigDecimal DOUBLE_ONE =
+            new BigDecimal(BigInteger.ONE.shiftLeft(DOUBLE_SCALE));
+
+    /** NULLs are skipped. */
+    public enum Function {
+        COUNT,
+        SUM,
+        MIN,
+        MAX,
+        AVG
+    }
+
+    public CellType resultType() {
+        return switch (function) {
+            case COUNT -> Kind.NUMBER.type();
+            case MIN, MAX -> type;
+            case SUM -> type.isFloating() ? Kind.DOUBLE.type() : type;
+            case AVG -> Kind.DOUBLE.type();
+        };
+    }
+
+    /** Fills the first cells of a tuple with the state for a single row. */
+    void stateOf(Tuple left, Tuple right, Tuple state) {
+        argument.evaluate(left, right, state, VALUE);
+        state.set(COUNT, state.isNull(VALUE) ? 0 : 1);
+        state.set(NOT_FINITE, 0);
+        if (isSum() && type.isFloating() && !state.isNull(VALUE)) {
+            double number = OrderedDouble.decode(state.getLong(VALUE));
+            if (Double.isFinite(number)) {
+                state.set(VALUE, Value.of(fixedPoint(number)));
+            } else {
+                state.set(NOT_FINITE, state.getLong(VALUE));
+                state.set(VALUE, 0);
+            }
+        }
+    }
+
+    /** Adds the state at {@code from} to the state at {@code to}, which starts as zeros. */
+    void merge(Tuple part, int from, Tuple total, int to) {
+        if (part.getLong(from + COUNT) == 0) {
+            return;
+        }
+        if (isSum()) {
+            add(part, from + VALUE, total, to + VALUE);
+            if (part.getLong(from + NOT_FINITE) != 0) {
+                double sum = notFinite(part, from) + notFinite(total, to);
+                total.set(to + NOT_FINITE, OrderedDouble.encode(sum));
+            }
+        } else if (function != Function.COUNT) {
+            int order = part.compareCell(from + VALUE, total, to + VALUE);
+            if (total.getLong(to + COUNT) == 0
+                    || (function == Function.MIN ? order < 0 : order > 0)) {
+                total.set(to + VALUE, part, from + VALUE);
+            }
+        }
+        total.set(to + COUNT, total.getLong(to + COUNT) + part.getLong(from + COUNT));
+    }
+
+    Value resultOf(Tuple state, int from) {
+        long count = state.getLong(from + COUNT);
+        if (function == Function.COUNT) {
+            return Value.of(count);
+        }
+        if (count == 0) {
+            return Value.NULL;
+        }
+        if (!isSum() || !resultType().isFloating()) {
+            return state.get(from + VALUE);
+        }
+        BigDecimal sum = new BigDecimal(state.get(from + VALUE).number(), type.scale());
+        BigDecimal divisor =
+                (type.isFloating() ? DOUBLE_ONE : BigDecimal.ONE)
+                        .multiply(BigDecimal.valueOf(function == Function.AVG ? count : 1));
+        double finite = sum.divide(divisor, MathContext.DECIMAL128).doubleValue();
+        double others = notFinite(state, from);
+        return Value.of(OrderedDouble.encode(others == 0 ? finite : others));
+    }
+
+    private boolean isSum() {
+        return function == Function.SUM || function == Function.AVG;
+    }
+
+    private static double notFinite(Tuple state, int from) {
+        return OrderedDouble.decode(state.getLong(from + NOT_FINITE));
+    }
+
+    private static void add(Tuple part, int from, Tuple total, int to) {
+        if (part.isLong(from) && total.isLong(to)) {
+            total.setScaled(to, total.getLong(to), 1, part.getLong(from));
+        } else {
+            total.set(to, total.get(to).plus(part.get(from).number()));
+        }
+    }
+
+    private static BigInteger fixedPoint(double number) {
+        int lastBit = Math.max(Math.getExponent(number), Double.MIN_EXPONENT) - FRACTION_BITS;
+        return BigInteger.valueOf((long) Math.scalb(number, -lastBit))
+                .shiftLeft(lastBit + DOUBLE_SCALE);
+    }
+}

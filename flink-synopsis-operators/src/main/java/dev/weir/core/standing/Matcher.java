@@ -1,0 +1,118 @@
+package dev.weir.core.standing;
+
+import dev.weir.core.standing.Matches.Phase;
+import dev.weir.core.value.Tuple;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps the matches of all filters current. They are only a cache of the history: none is saved,
+ * and a restore fills them again.
+ */
+final class Matcher {
+    private final History history;
+    private final long maxMatches;
+    private final QueryIndex index = new QueryIndex();
+    private final Set<Matches> indexed = new LinkedHashSet<>();
+    private final Set<Matches> waiting = new LinkedHashSet<>();
+    private List<Matches> filling = List.of();
+    private History.@Nullable Walk backfill;
+    private long horizon = Long.MIN_VALUE;
+    private long kept;
+
+    Matcher(History history, long maxMatches) {
+        this.history = history;
+        this.maxMatches = maxMatches;
+    }
+
+    long kept() {
+        return kept;
+    }
+
+    void open(Matches matches) {
+        waiting.add(matches);
+    }
+
+    void close(Matches matches) {
+        kept -= matches.size();
+        matches.enter(Phase.CLOSED);
+        waiting.remove(matches);
+        if (indexed.remove(matches)) {
+            index.remove(matches);
+        }
+    }
+
+    void match(Tuple row) {
+        match(row, index);
+    }
+
+    private void match(Tuple row, QueryIndex filters) {
+        if (Rows.timeOf(row) <= horizon) {
+            return;
+        }
+        filters.probe(
+                row,
+                matches -> {
+                    if (!matches.is(Phase.CLOSED) && matches.offer(row)) {
+                        kept++;
+                    }
+                });
+        if (kept > maxMatches) {
+            closeLargest();
+        }
+    }
+
+    /** The filters with most matches gain least over a scan. */
+    private void closeLargest() {
+        List<Matches> largestFirst = new ArrayList<>(indexed);
+        largestFirst.sort(Comparator.comparingInt(Matches::size).reversed());
+        for (int i = 0; kept > maxMatches - maxMatches / 8; i++) {
+            close(largestFirst.get(i));
+        }
+    }
+
+    void trim(long newHorizon) {
+        horizon = newHorizon;
+        for (Matches matches : indexed) {
+            kept -= matches.trim(horizon);
+        }
+    }
+
+    /** Does a little of the backfill. Returns false if there was nothing to do. */
+    boolean step() {
+        if (backfill == null) {
+            if (waiting.isEmpty()) {
+                return false;
+            }
+            backfill = startBackfill();
+        } else if (!backfill.step()) {
+            filling.forEach(matches -> matches.enter(Phase.READY));
+            filling = List.of();
+            backfill = null;
+        }
+        return true;
+    }
+
+    /** All filters that wait share one pass over the history. */
+    private History.Walk startBackfill() {
+        QueryIndex newcomers = new QueryIndex();
+        BitSet tables = new BitSet();
+        long after = Long.MAX_VALUE;
+        filling = List.copyOf(waiting);
+        waiting.clear();
+        for (Matches matches : filling) {
+            matches.enter(Phase.FILLING);
+            newcomers.add(matches);
+            index.add(matches);
+            indexed.add(matches);
+            tables.set(matches.table());
+            after = Math.min(after, matches.after());
+        }
+        return history.replay(tables, after, row -> match(row, newcomers));
+    }
+}

@@ -1,0 +1,106 @@
+package dev.weir.core.standing;
+
+import dev.weir.core.query.Predicate;
+import dev.weir.core.value.Tuple;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** The stored rows that pass the filter of one side of one query, in the order of their times. */
+final class Matches {
+    private final ArrayList<Tuple> rows = new ArrayList<>();
+    private final int table;
+    private final Condition filter;
+    private final QueryIndex.Address address;
+    private final long after;
+    private final long until;
+    private long latest = Long.MIN_VALUE;
+    private boolean isSorted = true;
+    private Phase phase = Phase.NEW;
+
+    enum Phase {
+        /** It has seen no row. */
+        NEW,
+        /** It gets the new rows, and is still being shown the old ones. */
+        FILLING,
+        READY,
+        /** It holds nothing, and invocations scan the store. */
+        CLOSED
+    }
+
+    /** Only rows after the one time and up to the other are of interest. */
+    Matches(Plan plan, int side, long after, long until) {
+        Predicate own = plan.filterOf(side);
+        this.table = plan.sides().get(side).table();
+        this.filter = Condition.of(own, plan.terms());
+        this.address = QueryIndex.addressOf(table, own, plan.terms());
+        this.after = after;
+        this.until = until;
+    }
+
+    int table() {
+        return table;
+    }
+
+    QueryIndex.Address address() {
+        return address;
+    }
+
+    long after() {
+        return after;
+    }
+
+    int size() {
+        return rows.size();
+    }
+
+    boolean is(Phase other) {
+        return phase == other;
+    }
+
+    /** Moves on to a phase, unless it is closed. */
+    void enter(Phase next) {
+        if (phase != Phase.CLOSED) {
+            phase = next;
+        }
+        if (next == Phase.CLOSED) {
+            rows.clear();
+            rows.trimToSize();
+        }
+    }
+
+    /** Keeps the row if it matches, and returns whether it did. */
+    boolean offer(Tuple row) {
+        long time = Rows.timeOf(row);
+        if (time <= after || time > until || !filter.holds(row, row)) {
+            return false;
+        }
+        isSorted &= time >= latest;
+        latest = Math.max(latest, time);
+        return rows.add(row);
+    }
+
+    /** The matches after the one time and up to the other. */
+    List<Tuple> between(long start, long end) {
+        int first = firstAfter(start);
+        return rows.subList(first, Math.max(first, firstAfter(end)));
+    }
+
+    /** Forgets the matches up to a time, and returns how many they were. */
+    int trim(long horizon) {
+        int expired = firstAfter(horizon);
+        rows.subList(0, expired).clear();
+        if (expired > rows.size()) {
+            rows.trimToSize();
+        }
+        return expired;
+    }
+
+    private int firstAfter(long time) {
+        if (!isSorted) {
+            rows.sort(Comparator.comparingLong(Rows::timeOf));
+            isSorted = true;
+        }
+        return Search.first(0, rows.size(), i -> Rows.timeOf(rows.get(i)) > time);
+    }
+}

@@ -1,0 +1,289 @@
+package dev.weir.runtime.standing;
+
+import static dev.weir.core.standing.Refusal.quote;
+
+import dev.weir.core.sliding.Shift;
+import dev.weir.core.standing.Order;
+import dev.weir.core.standing.Order.Kind;
+import dev.weir.core.standing.Order.Label;
+import dev.weir.core.standing.Order.Span;
+import dev.weir.core.standing.Refusal;
+import dev.weir.core.value.Tuple;
+import dev.weir.runtime.state.StoredTuples;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import org.apache.flink.api.common.state.OperatorStateStore;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedMultiInput;
+import org.apache.flink.streaming.api.operators.TwoInputStreamOperator;
+import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
+
+/**
+ * The one subtask that puts commands in the order of their times, checks them and says when history
+ * expires. Its first input carries only the tables' watermark, and its second the commands.
+ */
+@SuppressWarnings("NullAway.Init") // Flink calls initializeState and open first.
+final class SequencerOperator extends AbstractStreamOperator<Tuple>
+        implements TwoInputStreamOperator<Tuple, String, Tuple>, BoundedMultiInput {
+    static final int MAX_WAITING = 1_000_000;
+
+    /** After so many milliseconds without a later command, history no longer waits for one. */
+    static final long QUIET_AFTER = 10_000;
+
+    private static final long serialVersionUID = 1L;
+
+    /** History expires in steps of the retention over this. */
+    private static final int EXPIRY_STEPS = 32;
+
+    private final StandingSpec spec;
+
+    /** Whether the commands end. If so, all are read first, and answered in their own order. */
+    private final boolean isReplay;
+
+    private transient Map<String, Command> queries;
+    private transient Queue<Command> waiting;
+    private transient Queue<Command> unannounced;
+    private transient StoredTuples savedQueries;
+    private transient StoredTuples savedWaiting;
+    private transient StoredTuples savedProgress;
+    private transient Slices slices;
+    private transient long watermark;
+    private transient long horizon;
+    private transient long latestCommand;
+    private transient long heardAt;
+    private transient long commands;
+    private transient long places;
+    private transient boolean haveCommandsEnded;
+
+    SequencerOperator(StandingSpec spec, boolean isReplay) {
+        this.spec = spec;
+        this.isReplay = isReplay;
+    }
+
+    @Override
+    public void initializeState(StateInitializationContext context) throws Exception {
+        OperatorStateStore store = context.getOperatorStateStore();
+        savedQueries = StoredTuples.ofEach(store, "queries");
+        savedWaiting = StoredTuples.ofEach(store, "commands");
+        savedProgress = StoredTuples.ofEach(store, "progress");
+        queries = new LinkedHashMap<>();
+        savedQueries.restored().stream().map(Command::from).forEach(q -> queries.put(q.id(), q));
+        unannounced = new ArrayDeque<>(queries.values());
+        waiting =
+                new PriorityQueue<>(
+                        Comparator.comparingLong(Command::time).thenComparingLong(Command::number));
+        savedWaiting.restored().stream().map(Command::from).forEach(waiting::add);
+        watermark = savedProgress.restoredWatermark();
+        horizon = Long.MIN_VALUE;
+        latestCommand = Long.MIN_VALUE;
+        for (Tuple progress : savedProgress.restored()) {
+            horizon = progress.getLong(1);
+            latestCommand = progress.getLong(2);
+            commands = progress.getLong(3);
+            places = progress.getLong(4);
+            if (progress.getLong(5) != (isReplay ? 1 : 0)) {
+                throw new IllegalStateException(
+                        "The saved state cannot be restored: commands that end, as a file's do,"
+                                + " and commands that do not cannot take over from each other.");
+            }
+        }
+    }
+
+    @Override
+    public void snapshotState(StateSnapshotContext context) throws Exception {
+        savedQueries.save(queries.values().stream().map(Command::toTuple).toList());
+        savedWaiting.save(waiting.stream().map(Command::toTuple).toList());
+        savedProgress.save(
+                List.of(
+                        Tuple.of(
+                                watermark,
+                                horizon,
+                                latestCommand,
+                                commands,
+                                places,
+                                isReplay ? 1 : 0)));
+    }
+
+    @Override
+    public void open() {
+        heardAt = now();
+        slices = new Slices(getProcessingTimeService(), this::step);
+        slices.schedule();
+        getMetricGroup().gauge("standingQueries", queries::size);
+        getMetricGroup().gauge("waitingCommands", waiting::size);
+    }
+
+    @Override
+    public void processElement1(StreamRecord<Tuple> none) {}
+
+    @Override
+    public void processElement2(StreamRecord<String> line) {
+        String text = Objects.requireNonNullElse(line.getValue(), "");
+        Command command = Command.parse(commands++, text, spec.clockZone());
+        if (command.time() > latestCommand) {
+            latestCommand = command.time();
+            heardAt = now();
+        }
+        if (command.kind() == Kind.ERROR || command.kind() == Kind.NOTHING) {
+            send(Order.of(command.kind(), placeOf(command), 0, command.text(), command.label()));
+        } else if (waiting.size() < MAX_WAITING) {
+            waiting.add(command);
+        } else {
+            refuse(
+                    command,
+                    placeOf(command),
+                    new Refusal(
+                            "The limit of %,d commands that wait for their time is reached.",
+                            MAX_WAITING));
+        }
+        slices.poke();
+    }
+
+    @Override
+    public void processWatermark1(Watermark mark) {
+        watermark = Math.max(watermark, mark.getTimestamp());
+        slices.poke();
+    }
+
+    @Override
+    public void processWatermark2(Watermark ignored) {}
+
+    @Override
+    public void processWatermarkStatus(WatermarkStatus ignored, int input) {}
+
+    @Override
+    public void endInput(int input) {
+        if (input == 1) {
+            watermark = Long.MAX_VALUE;
+        } else {
+            haveCommandsEnded = true;
+        }
+        slices.poke();
+    }
+
+    @Override
+    public void finish() {
+        slices.drain();
+    }
+
+    private boolean step() {
+        if (!unannounced.isEmpty()) {
+            announce(unannounced.remove(), Order.NO_PLACE);
+            return true;
+        }
+        if (isReplay && !haveCommandsEnded) {
+            return false;
+        }
+        expire();
+        if (waiting.isEmpty() || waiting.element().time() >= watermark) {
+            return false;
+        }
+        Command command = waiting.remove();
+        long place = placeOf(command);
+        try {
+            switch (command.kind()) {
+                case REGISTER -> register(command, place);
+                case INVOKE -> invoke(command, place);
+                default -> drop(command, place);
+            }
+        } catch (Refusal e) {
+            refuse(command, place, e);
+        }
+        return true;
+    }
+
+    /** Frees what no command can ask for that waits, or that is expected. */
+    private void expire() {
+        if (watermark == Long.MAX_VALUE) {
+            return;
+        }
+        long clock = waiting.isEmpty() ? watermark : Math.min(watermark, waiting.element().time());
+        if (!haveCommandsEnded && now() - heardAt < QUIET_AFTER) {
+            clock = Math.min(clock, latestCommand);
+        }
+        long next = Shift.add(clock, -spec.retention());
+        if (next > Shift.add(horizon, spec.retention() / EXPIRY_STEPS)) {
+            horizon = next;
+            send(
+                    new Order(
+                            Kind.EXPIRE,
+                            Order.NO_PLACE,
+                            0,
+                            Span.of(horizon, Long.MAX_VALUE),
+                            "",
+                            Label.NONE));
+        }
+    }
+
+    private void register(Command command, long place) {
+        if (queries.containsKey(command.id())) {
+            throw new Refusal(
+                    "The query %s is already registered, and stays as it is. Drop it first.",
+                    quote(command.id()));
+        }
+        if (queries.size() >= spec.limits().queries()) {
+            throw new Refusal(
+                    "The limit of %,d queries is reached (weir.standing.max-queries).",
+                    spec.limits().queries());
+        }
+        spec.compiler().compile(command.text());
+        queries.put(command.id(), command);
+        announce(command, place);
+    }
+
+    private void announce(Command query, long place) {
+        Span span = Span.of(query.window().begin(), query.window().end());
+        send(new Order(Kind.REGISTER, place, query.number(), span, query.text(), Label.NONE));
+    }
+
+    private void invoke(Command command, long place) {
+        Command query = queryOf(command);
+        long start = query.window().startAt(command.time());
+        long end = Math.min(query.window().end(), command.time());
+        // Rows that have expired but are not yet freed do not count, as that depends on timing.
+        long floor = Math.max(horizon, Shift.add(command.time(), -spec.retention()));
+        Span span = new Span(Math.max(start, floor), end, command.time(), start >= floor);
+        send(new Order(Kind.INVOKE, place, query.number(), span, query.text(), command.label()));
+    }
+
+    private void drop(Command command, long place) {
+        send(Order.of(Kind.DROP, place, queryOf(command).number(), "", Label.NONE));
+        queries.remove(command.id());
+    }
+
+    private Command queryOf(Command command) {
+        Command query = queries.get(command.id());
+        if (query == null) {
+            throw new Refusal(
+                    "Unknown query %s: it is not registered at this time.", quote(command.id()));
+        }
+        return query;
+    }
+
+    private void refuse(Command command, long place, Refusal reason) {
+        send(Order.of(Kind.ERROR, place, 0, reason.getMessage(), command.label()));
+    }
+
+    /** Live commands are answered as they fall due, so that one far ahead holds up no other. */
+    private long placeOf(Command command) {
+        return isReplay ? command.number() : places++;
+    }
+
+    private void send(Order order) {
+        output.collect(new StreamRecord<>(order.toTuple()));
+    }
+
+    private long now() {
+        return getProcessingTimeService().getCurrentProcessingTime();
+    }
+}
