@@ -7,6 +7,7 @@ import dev.weir.core.sliding.LateRows;
 import dev.weir.runtime.JoinSettings;
 import java.time.Duration;
 import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.MemorySize;
 
 /**
  * The options that apply to a whole query. Those about one table start with {@code weir.tables}.
@@ -72,6 +73,31 @@ public final class WeirOptions {
                     .enumType(SheddingPolicy.class)
                     .defaultValue(SheddingPolicy.FREQUENCY)
                     .withDescription("Which rows a join at its cap gives up.");
+
+    public static final ConfigOption<Duration> STANDING_RETENTION =
+            key("weir.standing.retention")
+                    .durationType()
+                    .defaultValue(Duration.ofDays(1))
+                    .withDescription("How much history standing queries can see.");
+
+    public static final ConfigOption<Integer> STANDING_MAX_QUERIES =
+            key("weir.standing.max-queries")
+                    .intType()
+                    .defaultValue(100_000)
+                    .withDescription("The most standing queries that are registered at a time.");
+
+    public static final ConfigOption<Integer> STANDING_MAX_ANSWER_ROWS =
+            key("weir.standing.max-answer-rows")
+                    .intType()
+                    .defaultValue(500_000)
+                    .withDescription("The most rows in the answer to a standing query.");
+
+    public static final ConfigOption<MemorySize> STANDING_MAX_ANSWER_SIZE =
+            key("weir.standing.max-answer-size")
+                    .memoryType()
+                    .defaultValue(MemorySize.ofMebiBytes(16))
+                    .withDescription(
+                            "The size of the largest answer to a standing query, as JSON.");
 
     private WeirOptions() {}
 

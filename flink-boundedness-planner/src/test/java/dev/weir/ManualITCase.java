@@ -35,6 +35,7 @@ class ManualITCase {
             import org.apache.flink.streaming.api.datastream.DataStream;
             import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
             import org.apache.flink.table.api.TableEnvironment;
+            import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 
             public class Example {
                 public record Quote(Integer desk, long price) {}
@@ -65,7 +66,7 @@ class ManualITCase {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"docs/datastream.md", "docs/grades.md"})
+    @ValueSource(strings = {"docs/datastream.md", "docs/grades.md", "docs/standing-queries.md"})
     void javaExampleCompilesAndBuildsItsJob(String page, @TempDir Path folder) throws Exception {
         String example = firstExample("java", page);
         String whole = example.replace("DISTINCT ...", "DISTINCT dep_delay > 0 FROM departures");

@@ -37,6 +37,10 @@ class OptionsTest {
                     weir.max-entries | 0 | must be a positive whole number
                     weir.max-entries | 99999999999999999999 | must be a positive whole number
                     weir.flush-interval | -5 ms | must be a duration
+                    weir.standing.retention | 0 d | must be a positive duration
+                    weir.standing.retention | 7 | must be a positive duration
+                    weir.standing.max-queries | -1 | must be a positive whole number
+                    weir.standing.max-answer-size | 2 gb | must be a size from
                     weir.on-violation | ignore | must be one of fail, drop
                     weir.tables.orders.fields.id.mni | 1 | Did you mean 'weir.tables.orders.fields.id.min'?
                     weir.tables.orders.id.min | 1 | Did you mean 'weir.tables.orders.fields.id.min'?

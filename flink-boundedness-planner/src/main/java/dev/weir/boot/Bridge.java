@@ -1,5 +1,7 @@
 package dev.weir.boot;
 
+import dev.weir.core.standing.Plan;
+import dev.weir.core.standing.Tables;
 import dev.weir.report.QueryReport;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.TableEnvironment;
@@ -13,4 +15,7 @@ public interface Bridge {
     void installAsDefault();
 
     QueryReport check(TableEnvironment environment, String statement);
+
+    /** Compiles a standing query. This is called within a job, and needs no environment. */
+    Plan compile(String sql, Tables tables);
 }

@@ -5,6 +5,7 @@ import dev.weir.WeirOptions.Mode;
 import dev.weir.WeirOptions.Reaction;
 import dev.weir.core.shedding.SheddingPolicy;
 import dev.weir.core.sliding.LateRows;
+import dev.weir.core.standing.Limits;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -18,6 +19,7 @@ import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.api.config.ExecutionConfigOptions;
@@ -29,6 +31,7 @@ public record Settings(
         Duration flushInterval,
         Reaction onViolation,
         Consent consent,
+        Standing standing,
         List<TableOption> tableOptions) {
 
     static final String DURATION = "a duration such as '100 ms' or '6 h'";
@@ -44,7 +47,11 @@ public record Settings(
                     WeirOptions.ALLOWED_LATENESS,
                     WeirOptions.FALLBACK_WINDOW,
                     WeirOptions.FALLBACK_MAX_ROWS,
-                    WeirOptions.FALLBACK_POLICY);
+                    WeirOptions.FALLBACK_POLICY,
+                    WeirOptions.STANDING_RETENTION,
+                    WeirOptions.STANDING_MAX_QUERIES,
+                    WeirOptions.STANDING_MAX_ANSWER_ROWS,
+                    WeirOptions.STANDING_MAX_ANSWER_SIZE);
 
     /** Reads the options, and fails on one that is unknown or has a bad value. */
     public static Settings read(TableConfig config) {
@@ -81,6 +88,7 @@ public record Settings(
                 value(own, WeirOptions.FLUSH_INTERVAL, DURATION),
                 value(own, WeirOptions.ON_VIOLATION, oneOf(Reaction.values())),
                 consentIn(own, config),
+                standingIn(own),
                 List.copyOf(tableOptions));
     }
 
@@ -102,17 +110,48 @@ public record Settings(
                 value(own, WeirOptions.FALLBACK_POLICY, oneOf(SheddingPolicy.values())));
     }
 
+    private static Standing standingIn(Configuration own) {
+        String key = WeirOptions.STANDING_RETENTION.key();
+        String span = "a positive duration such as '7 d'";
+        String written = own.getString(key, null);
+        Duration retention =
+                written == null
+                        ? WeirOptions.STANDING_RETENTION.defaultValue()
+                        : Window.duration(key, written, span);
+        // Flink would read a bare number as milliseconds.
+        if (written != null && (retention.toMillis() <= 0 || written.matches("\\d+"))) {
+            throw badValue(key, written, span);
+        }
+        String sizes = "a size from '1 kb' to '1 gb'";
+        MemorySize size = value(own, WeirOptions.STANDING_MAX_ANSWER_SIZE, sizes);
+        if (size.getKibiBytes() < 1 || size.getBytes() > MemorySize.parseBytes("1 gb")) {
+            throw badValue(WeirOptions.STANDING_MAX_ANSWER_SIZE.key(), size.toString(), sizes);
+        }
+        return new Standing(
+                retention,
+                new Limits(
+                        count(own, WeirOptions.STANDING_MAX_QUERIES),
+                        count(own, WeirOptions.STANDING_MAX_ANSWER_ROWS),
+                        size.getBytes()));
+    }
+
+    private static int count(Configuration own, ConfigOption<Integer> option) {
+        String written = own.getString(option.key(), option.defaultValue().toString());
+        return (int) Math.min(Integer.MAX_VALUE, positive(option.key(), written));
+    }
+
     public boolean rewrites() {
         return mode == Mode.REWRITE || mode == Mode.STRICT;
     }
 
     public Settings withTableOptions(List<TableOption> more) {
         List<TableOption> all = Stream.concat(tableOptions.stream(), more.stream()).toList();
-        return new Settings(mode, maxEntries, flushInterval, onViolation, consent, all);
+        return new Settings(mode, maxEntries, flushInterval, onViolation, consent, standing, all);
     }
 
     public Settings with(Consent other) {
-        return new Settings(mode, maxEntries, flushInterval, onViolation, other, tableOptions);
+        return new Settings(
+                mode, maxEntries, flushInterval, onViolation, other, standing, tableOptions);
     }
 
     static long positive(String key, String value) {

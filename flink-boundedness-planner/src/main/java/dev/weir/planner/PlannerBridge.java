@@ -1,8 +1,11 @@
 package dev.weir.planner;
 
 import dev.weir.boot.Bridge;
+import dev.weir.core.standing.Plan;
+import dev.weir.core.standing.Tables;
 import dev.weir.planner.extract.FlinkInternals;
 import dev.weir.planner.nodes.ExecNodes;
+import dev.weir.planner.standing.StandingCompiler;
 import dev.weir.report.QueryReport;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.TableEnvironment;
@@ -31,5 +34,10 @@ public final class PlannerBridge implements Bridge {
     @Override
     public QueryReport check(TableEnvironment environment, String statement) {
         return StatementCheck.of(environment, statement);
+    }
+
+    @Override
+    public Plan compile(String sql, Tables tables) {
+        return StandingCompiler.compile(sql, tables);
     }
 }
