@@ -7,6 +7,7 @@ import dev.weir.cli.check.CheckCommand;
 import dev.weir.cli.demo.DemoCommand;
 import dev.weir.cli.replay.ReplayCommand;
 import dev.weir.cli.run.RunCommand;
+import dev.weir.cli.run.StandingCommand;
 import dev.weir.cli.script.CommandException;
 import dev.weir.cli.script.Secrets;
 import java.io.FileDescriptor;
@@ -30,6 +31,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             CheckCommand.class,
             RunCommand.class,
             ReplayCommand.class,
+            StandingCommand.class,
             BenchCommand.class
         },
         mixinStandardHelpOptions = true,
