@@ -1,0 +1,173 @@
+package dev.weir.cli.schedule;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** One processor, with a queue before each step. In each tick it does one tick of any one task. */
+final class Simulation {
+    static final int NO_CAP = Integer.MAX_VALUE;
+
+    private static final Comparator<Task> ORDER =
+            Comparator.comparingDouble(Task::priority)
+                    .reversed()
+                    .thenComparingInt(task -> task.number);
+
+    private final Scheduler scheduler;
+    private final Map<Route, List<Stage>> routes = new HashMap<>();
+    private final List<Stage> stages = new ArrayList<>();
+
+    /** Oldest first. */
+    private final Set<Task> queued = new LinkedHashSet<>();
+
+    private final LongStream.Builder latencies = LongStream.builder();
+    private long memory;
+    private long now;
+
+    /**
+     * What a scheduler made of a trace.
+     *
+     * @param memory the queues' bytes in each tick, after its arrivals and before its work
+     * @param latencies of the timed tasks, from arrival at the source, in rising order
+     */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared, and too long to box.
+    record Result(Scheduler scheduler, long[] memory, long[] latencies) {}
+
+    private record Stage(double priority, Queue<Task> tasks) {}
+
+    private static final class Task {
+        private final int number;
+        private final Arrival arrival;
+        private final List<Stage> stages;
+        private int step;
+        private int doneOfStep;
+        private long workLeft;
+
+        Task(int number, Arrival arrival, List<Stage> stages) {
+            this.number = number;
+            this.arrival = arrival;
+            this.stages = stages;
+            this.workLeft = arrival.route().work();
+        }
+
+        double priority() {
+            return stages.get(step).priority();
+        }
+    }
+
+    private Simulation(Scheduler scheduler) {
+        this.scheduler = scheduler;
+    }
+
+    /**
+     * Runs a trace, which is in order of time, until all its tasks are done.
+     *
+     * @param cap the most tasks in the queues. As under back-pressure, the others wait at the
+     *     source and take no memory
+     */
+    static Result run(Scheduler scheduler, List<Arrival> trace, int cap) {
+        return new Simulation(scheduler).run(trace, cap);
+    }
+
+    /** The least latency bound that can be held for all tasks, which is the worst under FIFO. */
+    static long leastBound(List<Arrival> trace) {
+        long finish = 0;
+        long worst = 0;
+        for (Arrival arrival : trace) {
+            finish = Math.max(finish, arrival.tick()) + arrival.route().work();
+            worst = Math.max(worst, finish - arrival.tick());
+        }
+        return worst;
+    }
+
+    private Result run(List<Arrival> trace, int cap) {
+        LongStream.Builder memories = LongStream.builder();
+        int next = 0;
+        for (; next < trace.size() || !queued.isEmpty(); now++) {
+            while (next < trace.size() && trace.get(next).tick() <= now && queued.size() < cap) {
+                admit(next, trace.get(next));
+                next++;
+            }
+            memories.add(memory);
+            Task task = choose();
+            if (task != null) {
+                serve(task);
+            }
+        }
+        return new Result(
+                scheduler, memories.build().toArray(), latencies.build().sorted().toArray());
+    }
+
+    private void admit(int number, Arrival arrival) {
+        Task task =
+                new Task(number, arrival, routes.computeIfAbsent(arrival.route(), this::stagesOf));
+        queued.add(task);
+        task.stages.get(0).tasks().add(task);
+        memory += arrival.route().sizeAt(0);
+    }
+
+    private List<Stage> stagesOf(Route route) {
+        List<Stage> own = new ArrayList<>();
+        for (int step = 0; step < route.steps().size(); step++) {
+            own.add(new Stage(scheduler.priority().applyAsDouble(route, step), new ArrayDeque<>()));
+        }
+        stages.addAll(own);
+        return own;
+    }
+
+    private @Nullable Task choose() {
+        int youngest = firstWithoutSlack();
+        Task best = null;
+        for (Stage stage : stages) {
+            Task head = stage.tasks().peek();
+            if (head != null
+                    && head.number <= youngest
+                    && (best == null || ORDER.compare(head, best) < 0)) {
+                best = head;
+            }
+        }
+        return best;
+    }
+
+    /** The oldest task that is on time only if all work from now on is for it and older ones. */
+    private int firstWithoutSlack() {
+        if (scheduler.latencyBound() != Scheduler.NO_BOUND) {
+            long finish = now;
+            for (Task task : queued) {
+                finish += task.workLeft;
+                if (finish - task.arrival.tick() >= scheduler.latencyBound()) {
+                    return task.number;
+                }
+            }
+        }
+        return Integer.MAX_VALUE;
+    }
+
+    private void serve(Task task) {
+        Route route = task.arrival.route();
+        task.workLeft--;
+        if (++task.doneOfStep < route.steps().get(task.step).work()) {
+            return;
+        }
+        task.stages.get(task.step).tasks().remove();
+        memory += route.sizeAt(task.step + 1) - route.sizeAt(task.step);
+        task.step++;
+        task.doneOfStep = 0;
+        if (task.workLeft > 0) {
+            task.stages.get(task.step).tasks().add(task);
+            return;
+        }
+        queued.remove(task);
+        if (route.isTimed()) {
+            latencies.add(now + 1 - task.arrival.tick());
+        }
+    }
+}
