@@ -238,6 +238,15 @@ public class RelationEdgesITCase {
     }
 
     @Test
+    void refusesAStateTtl() {
+        job.set("table.exec.state.ttl", "1 h");
+        job.tables()
+                .createTemporaryView("r", StreamWindow.of("r", play()).now().toTable(job.tables()));
+        assertThatThrownBy(() -> query("SELECT COUNT(*) FROM r"))
+                .hasMessageContaining("table.exec.state.ttl");
+    }
+
+    @Test
     void refusesWrongWindows() {
         StreamWindow<Row> window = StreamWindow.of("w", play());
         assertThatThrownBy(() -> window.range(Duration.ZERO))

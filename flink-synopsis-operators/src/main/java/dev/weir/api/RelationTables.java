@@ -47,6 +47,11 @@ final class RelationTables {
 
     static Relation<Row> query(String name, StreamTableEnvironment tables, Table query) {
         checkArgument(!name.isBlank(), "The query needs a name.");
+        checkArgument(
+                tables.getConfig().getIdleStateRetention().isZero(),
+                "The query %s would forget rows that are still in its relations. Unset"
+                        + " 'table.exec.state.ttl'; windows bound the state.",
+                name);
         DataStream<Row> planned = translate(tables, query);
         StreamExecutionEnvironment job = planned.getExecutionEnvironment();
         // Flink has added its plan to the job, and only the copy is to run.
