@@ -52,7 +52,7 @@ public final class ChartPage {
     public void draw(String caption, Axis across, Axis up, List<Line> lines) {
         page.add("<svg viewBox=\"0 0 850 440\" role=\"img\" aria-label=\"%s\">", caption);
         for (int quarter = 0; quarter <= 4; quarter++) {
-            long y = TOP + HEIGHT - HEIGHT * quarter / 4;
+            int y = TOP + HEIGHT - HEIGHT * quarter / 4;
             page.add("<path d=\"M%s %sh%s\" stroke=\"#ddd\"/>", LEFT, y, WIDTH);
             label(LEFT - 8, y + 5, "end", up.label().apply(up.most() * quarter / 4));
             String below = across.label().apply(across.most() * quarter / 4);
@@ -100,7 +100,7 @@ public final class ChartPage {
         label(legendX + 36, legendY + 5, "start", line.name());
     }
 
-    private void label(long x, long y, String anchor, String text) {
+    private void label(int x, int y, String anchor, String text) {
         page.add("<text x=\"%s\" y=\"%s\" text-anchor=\"%s\">%s</text>", x, y, anchor, text);
     }
 }
