@@ -4,6 +4,7 @@ import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.Arrays;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 
 /** Shows the records of one input to a sliding join. */
@@ -14,6 +15,13 @@ public interface RecordCodec<T> extends Serializable {
     byte[] encode(T record) throws IOException;
 
     T decode(byte[] payload) throws IOException;
+
+    /**
+     * The same for a stretch of bytes that never change. The record lasts only until the next call.
+     */
+    default T view(byte[] bytes, int offset, int length) throws IOException {
+        return decode(Arrays.copyOfRange(bytes, offset, offset + length));
+    }
 
     /** A new tuple of the side's cells. */
     Tuple cellsOf(T record, long timestamp) throws Exception;

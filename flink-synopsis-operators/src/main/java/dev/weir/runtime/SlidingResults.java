@@ -46,8 +46,8 @@ final class SlidingResults<L, R, O> implements SlidingJoin.Listener {
             return Value.NULL;
         }
         return row.side() == 0
-                ? plan.left().keyOf(plan.left().decode(row.payload()))
-                : plan.right().keyOf(plan.right().decode(row.payload()));
+                ? plan.left().keyOf(decode(plan.left(), row))
+                : plan.right().keyOf(decode(plan.right(), row));
     }
 
     private <T> Arrival arrival(int side, RecordCodec<T> codec, StreamRecord<T> element)
@@ -74,9 +74,9 @@ final class SlidingResults<L, R, O> implements SlidingJoin.Listener {
     public boolean matches(StoredRow partner) {
         try {
             if (partner.side() == 0) {
-                left = plan.left().decode(partner.payload());
+                left = decode(plan.left(), partner);
             } else {
-                right = plan.right().decode(partner.payload());
+                right = decode(plan.right(), partner);
             }
             return plan.pairing().matches(left, right);
         } catch (Exception e) {
@@ -107,6 +107,11 @@ final class SlidingResults<L, R, O> implements SlidingJoin.Listener {
         } catch (Exception e) {
             throw unchecked(e);
         }
+    }
+
+    private static <T> T decode(RecordCodec<T> codec, StoredRow row) throws IOException {
+        int start = row.payloadStart();
+        return codec.view(row.payloadArray(), start, row.payloadEnd() - start);
     }
 
     private void emit(O result, long time) {

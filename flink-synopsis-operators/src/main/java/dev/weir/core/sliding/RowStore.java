@@ -1,5 +1,6 @@
 package dev.weir.core.sliding;
 
+import dev.weir.core.tree.Page;
 import dev.weir.core.tree.PagedTree;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
@@ -101,13 +102,14 @@ final class RowStore {
         scan(prefix, prefix, visitor);
     }
 
-    /** The same for those in the range that an arrival can match. */
+    /** The same for those in the range that an arrival can match. All are shown as one object. */
     void candidatesFor(Arrival arrival, Predicate<StoredRow> visitor) {
         Tuple prefix = prefix(arrival.key());
         Tuple first = end(prefix, index.lows(), arrival.cells(), 1);
         Tuple last = end(prefix, index.highs(), arrival.cells(), -1);
         if (first != null && last != null) {
-            scan(first, last, visitor);
+            StoredRow cursor = new StoredRow(side, Page.EMPTY_ROOT, 0);
+            tree.find(first, last, (leaf, at) -> visitor.test(cursor.moveTo(leaf, at)));
         }
     }
 
@@ -151,16 +153,17 @@ final class RowStore {
     private long earliestDeadline() {
         Tuple section = Tuple.of(isInDeadlineOrder ? side : side + 2);
         long[] earliest = {NEVER};
-        tree.scan(
+        tree.find(
                 section,
                 section,
-                (key, value) -> {
+                (leaf, at) -> {
                     earliest[0] =
                             isInDeadlineOrder
-                                    ? new StoredRow(key, value).deadline()
-                                    : key.getLong(1);
+                                    ? new StoredRow(side, leaf, at).deadline()
+                                    : leaf.longInKey(at, 1);
                     return false;
                 });
+
         return earliest[0];
     }
 
@@ -177,7 +180,7 @@ final class RowStore {
     }
 
     private void scan(Tuple first, Tuple last, Predicate<StoredRow> visitor) {
-        tree.scan(first, last, (address, content) -> visitor.test(new StoredRow(address, content)));
+        tree.find(first, last, (leaf, at) -> visitor.test(new StoredRow(side, leaf, at)));
     }
 
     private Tuple prefix(Value key) {

@@ -27,6 +27,9 @@ public final class SlidingJoin {
     private final Counts counts = new Counts();
     private final boolean tracksMatches;
 
+    /** Whether a partner can only give a result, which lets the innermost loop skip all else. */
+    private final boolean pairsPlainly;
+
     /** Holds one timer for each key and side, at its earliest deadline. */
     public interface Timers {
         /** {@link Long#MAX_VALUE} stands for no timer. */
@@ -64,6 +67,17 @@ public final class SlidingJoin {
                 };
         gate = new Gate(spec, clocks, stores, counts);
         tracksMatches = spec.tracksMatches();
+        pairsPlainly =
+                spec.kind() == JoinKind.INNER
+                        && !tracksMatches
+                        && spec.windows().isEmpty()
+                        && spec.sides().stream()
+                                .noneMatch(
+                                        side ->
+                                                side.promises().unique()
+                                                        || side.promises().isClustered()
+                                                        || side.retention().clock()
+                                                                == Clock.PROCESSING_TIME);
     }
 
     public Counts counts() {
@@ -257,6 +271,12 @@ public final class SlidingJoin {
         }
 
         boolean visit(StoredRow partner) {
+            if (pairsPlainly) {
+                if (listener.matches(partner)) {
+                    emit(partner);
+                }
+                return true;
+            }
             // Timers on the processing clock can fire a little late.
             boolean isHeld =
                     other.retention().clock() != Clock.PROCESSING_TIME
@@ -270,10 +290,11 @@ public final class SlidingJoin {
             if (other.promises().isClustered()) {
                 deadline = Math.min(deadline, endOfCluster(other, partner.content()));
             }
-            update(
-                    partner,
-                    matches,
-                    own.promises().unique() || (settlesLeft && arrival.side() == 1));
+            boolean settlesPartner =
+                    own.promises().unique() || (settlesLeft && arrival.side() == 1);
+            if (settlesPartner || own.promises().isClustered() || (tracksMatches && matches)) {
+                update(partner.copy(), matches, settlesPartner);
+            }
             return !(settlesLeft && arrival.side() == 0)
                     || own.promises().unique()
                     || own.promises().isClustered();

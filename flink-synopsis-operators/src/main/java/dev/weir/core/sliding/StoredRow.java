@@ -1,18 +1,37 @@
 package dev.weir.core.sliding;
 
+import dev.weir.core.tree.Page;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A record of a sliding join's tree.
- *
- * @param address its key in the tree, which starts with its side and ends with its sequence number
- * @param content its cells, then its deadline, whether it has matched, and its payload
+ * A record of a sliding join's tree. Most are only tested and paired, so one that was found in a
+ * page is taken apart only as far as it is asked.
  */
-public record StoredRow(Tuple address, Tuple content) {
+public final class StoredRow {
+    // The last cells of the content, counted from its end.
     private static final int DEADLINE = 3;
     private static final int MATCHED = 2;
     private static final int PAYLOAD = 1;
+
+    private final int side;
+    private Page page;
+    private int position;
+    private @Nullable Tuple address;
+    private @Nullable Tuple content;
+
+    StoredRow(Tuple address, Tuple content) {
+        this((int) address.getLong(0), Page.EMPTY_ROOT, 0);
+        this.address = address;
+        this.content = content;
+    }
+
+    StoredRow(int side, Page page, int position) {
+        this.side = side;
+        this.page = page;
+        this.position = position;
+    }
 
     static Tuple contentOf(Tuple cells, long deadline, boolean matched, byte[] payload) {
         Tuple content = cells.resized(cells.size() + DEADLINE);
@@ -22,30 +41,78 @@ public record StoredRow(Tuple address, Tuple content) {
         return content;
     }
 
+    /** Its key in the tree, which starts with its side and ends with its sequence number. */
+    public Tuple address() {
+        if (address == null) {
+            address = page.key(position);
+        }
+        return address;
+    }
+
+    /** Its cells, then its deadline, whether it has matched, and its payload. */
+    public Tuple content() {
+        if (content == null) {
+            content = page.value(position);
+        }
+        return content;
+    }
+
     public int side() {
-        return (int) address.getLong(0);
+        return side;
     }
 
     public long sequence() {
-        return address.getLong(address.size() - 1);
+        return address != null ? address.getLong(address.size() - 1) : page.longInKey(position, -1);
     }
 
     public long deadline() {
-        return content.getLong(content.size() - DEADLINE);
+        return fromEnd(DEADLINE);
     }
 
     public boolean hasMatched() {
-        return content.getLong(content.size() - MATCHED) != 0;
+        return fromEnd(MATCHED) != 0;
     }
 
-    public byte[] payload() {
-        return content.get(content.size() - PAYLOAD).bytes();
+    /** The array in which the payload lies. Nobody may change it. */
+    public byte[] payloadArray() {
+        return content != null ? payload() : page.bytes();
+    }
+
+    public int payloadStart() {
+        return content != null ? 0 : page.tailStart(position);
+    }
+
+    public int payloadEnd() {
+        return content != null ? payload().length : page.tailEnd(position);
+    }
+
+    /** Makes it another row of its side, which spares a walk over partners an object for each. */
+    StoredRow moveTo(Page leaf, int at) {
+        page = leaf;
+        position = at;
+        address = null;
+        content = null;
+        return this;
+    }
+
+    StoredRow copy() {
+        return new StoredRow(side, page, position);
     }
 
     Tuple contentWith(long deadline, boolean matched) {
-        Tuple changed = content.copy();
+        Tuple changed = content().copy();
         changed.set(changed.size() - DEADLINE, deadline);
         changed.set(changed.size() - MATCHED, matched ? 1 : 0);
         return changed;
+    }
+
+    byte[] payload() {
+        return content().get(content().size() - PAYLOAD).bytes();
+    }
+
+    private long fromEnd(int cell) {
+        return content != null
+                ? content.getLong(content.size() - cell)
+                : page.longInValue(position, -cell);
     }
 }

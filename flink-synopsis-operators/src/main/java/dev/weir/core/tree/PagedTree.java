@@ -1,5 +1,7 @@
 package dev.weir.core.tree;
 
+import static dev.weir.core.tree.PageStore.ROOT;
+
 import dev.weir.core.value.Tuple;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -12,8 +14,13 @@ import org.jspecify.annotations.Nullable;
  * pages are not merged.
  */
 public final class PagedTree {
-    private static final long ROOT = 0;
-    private static final int DEFAULT_PAGE_SIZE = 32;
+
+    private static final int DEFAULT_PAGE_SIZE = 64;
+
+    /** Long records split a page sooner, as RocksDB reads and writes all of it. */
+    private static final int MAX_PAGE_BYTES = 8 << 10;
+
+    private static final int FEWEST_TO_SPLIT = 4;
 
     private final PageStore store;
     private final int pageSize;
@@ -21,10 +28,19 @@ public final class PagedTree {
     /** The root's last id, during a put. */
     private long lastId;
 
+    /** Where in its page a put last changed a record. */
+    private int lastChanged;
+
     /** Is shown the records of a scan. */
     public interface Visitor {
         /** Returns whether the scan goes on. */
         boolean visit(Tuple key, Tuple value);
+    }
+
+    /** Is shown where the records of a scan lie. */
+    public interface Finder {
+        /** Returns whether the scan goes on. */
+        boolean visit(Page leaf, int position);
     }
 
     public PagedTree(PageStore store) {
@@ -45,15 +61,12 @@ public final class PagedTree {
         return position >= 0 ? page.value(position) : null;
     }
 
-    /** Keeps both tuples, which must not change afterwards. */
     public void put(Tuple key, Tuple value) {
         Page root = root();
         lastId = root.lastId();
         Page changed = put(root, key, value);
-        if (changed.size() > pageSize) {
-            Page parent =
-                    new Page(false, new Tuple[] {Tuple.EMPTY}, new Tuple[] {Tuple.of(++lastId)}, 0);
-            changed = writeChild(parent, 0, changed);
+        if (isOverfull(changed)) {
+            changed = writeChild(Page.parentOf(++lastId), 0, changed);
         }
         if (changed != root || lastId != root.lastId()) {
             store.write(ROOT, changed.lastId() == lastId ? changed : changed.withLastId(lastId));
@@ -64,9 +77,10 @@ public final class PagedTree {
     private Page put(Page page, Tuple key, Tuple value) {
         if (page.isLeaf()) {
             int position = page.search(key);
+            lastChanged = position >= 0 ? position : -position - 1;
             return position >= 0
-                    ? page.replacing(position, value)
-                    : page.inserting(-position - 1, key, value);
+                    ? page.replacing(lastChanged, key, value)
+                    : page.inserting(lastChanged, key, value);
         }
         int position = page.childFor(key);
         Page child = read(page.child(position));
@@ -75,14 +89,22 @@ public final class PagedTree {
     }
 
     private Page writeChild(Page parent, int position, Page child) {
-        if (child.size() <= pageSize) {
+        if (!isOverfull(child)) {
             store.write(parent.child(position), child);
             return parent;
         }
-        int middle = child.size() / 2;
+        // Rows mostly come in order of time, and would leave every page half empty.
+        boolean isAppended = lastChanged >= child.size() * 7 / 8;
+        int middle = isAppended ? lastChanged : child.size() / 2;
+        lastChanged = position + 1;
         store.write(parent.child(position), child.slice(0, middle));
         store.write(++lastId, child.slice(middle, child.size()));
         return parent.inserting(position + 1, child.key(middle), Tuple.of(lastId));
+    }
+
+    private boolean isOverfull(Page page) {
+        return page.size() > pageSize
+                || (page.liveBytes() > MAX_PAGE_BYTES && page.size() >= FEWEST_TO_SPLIT);
     }
 
     public void remove(Tuple key) {
@@ -121,26 +143,39 @@ public final class PagedTree {
      * @return false if the visitor stopped the scan
      */
     public boolean scan(Tuple first, Tuple last, Visitor visitor) {
+        return find(first, last, (leaf, at) -> visitor.visit(leaf.key(at), leaf.value(at)));
+    }
+
+    /** As {@link #scan}, for a caller that needs only a part of each record. */
+    public boolean find(Tuple first, Tuple last, Finder finder) {
         Tuple from = first;
-        while (from != null && from.comparePrefix(last) <= 0) {
-            // Each leaf is found anew from the root, because the visitor may have split pages.
-            Tuple nextLeaf = null;
+        while (from.comparePrefix(last) <= 0) {
+            // Each leaf is found anew from the root, because the finder may have split pages.
+            Page fork = null;
+            int nextChild = 0;
             Page page = root();
             while (!page.isLeaf()) {
                 int position = page.childFor(from);
-                nextLeaf = position + 1 < page.size() ? page.key(position + 1) : nextLeaf;
+                if (position + 1 < page.size()) {
+                    fork = page;
+                    nextChild = position + 1;
+                }
                 page = read(page.child(position));
             }
             int found = page.search(from);
+            boolean endsHere = page.size() > 0 && page.isBeyond(page.size() - 1, last);
             for (int i = found >= 0 ? found : -found - 1; i < page.size(); i++) {
-                if (page.key(i).comparePrefix(last) > 0) {
+                if (endsHere && page.isBeyond(i, last)) {
                     return true;
                 }
-                if (!visitor.visit(page.key(i), page.value(i))) {
+                if (!finder.visit(page, i)) {
                     return false;
                 }
             }
-            from = nextLeaf;
+            if (fork == null) {
+                return true;
+            }
+            from = fork.key(nextChild);
         }
         return true;
     }

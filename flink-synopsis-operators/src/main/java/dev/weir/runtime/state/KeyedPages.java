@@ -20,14 +20,17 @@ import org.jspecify.annotations.Nullable;
  * The pages of the current key's tree, in Flink keyed state with the page id as the namespace.
  *
  * <p>A backend that serializes on every access, such as RocksDB, gets a write-back cache of at most
- * {@link #CACHED_RECORDS} records. It must be flushed before each snapshot.
+ * {@link #CACHED_BYTES}. It must be flushed before each snapshot.
  */
 public final class KeyedPages<K> implements PageStore {
     private static final String NAME = "pages";
-    private static final int CACHED_RECORDS = 100_000;
+    private static final long CACHED_BYTES = 32 << 20;
+
+    /** What the cache's own objects and a short key take for each page. */
+    private static final int BYTES_PER_ENTRY = 200;
 
     private final Map<Address<K>, Cached> cache = new LinkedHashMap<>(16, 0.75f, true);
-    private int cachedRecords;
+    private long cachedBytes;
 
     @SuppressWarnings("NullAway.Init") // Set by open.
     private KeyedStateBackend<K> backend;
@@ -37,19 +40,18 @@ public final class KeyedPages<K> implements PageStore {
 
     private boolean caches;
 
+    // Every operation on a tree starts at its root, so that is kept until the key changes.
+    private @Nullable K keyOfRoot;
+    private @Nullable Page root;
+
     private record Address<K>(K key, long id) {}
 
     private static final class Cached {
-        private final @Nullable Page page;
+        private @Nullable Page page;
         private boolean dirty;
 
-        Cached(@Nullable Page page, boolean dirty) {
-            this.page = page;
-            this.dirty = dirty;
-        }
-
         int weight() {
-            return page == null ? 1 : 1 + page.size();
+            return BYTES_PER_ENTRY + (page == null ? 0 : page.weight());
         }
     }
 
@@ -63,34 +65,35 @@ public final class KeyedPages<K> implements PageStore {
         backend = keyedBackend;
         state = (InternalValueState<K, Long, Page>) pages;
         caches = keyedBackend.isSafeToReuseKVState();
+        // The next key can be the same object with another value.
+        keyedBackend.registerKeySelectionListener(key -> keyOfRoot = null);
     }
 
     @Override
+    @SuppressWarnings("ReferenceEquality")
     public @Nullable Page read(long id) {
-        if (!caches) {
-            return load(id);
+        if (id == ROOT && keyOfRoot != null && keyOfRoot == backend.getCurrentKey()) {
+            return root;
         }
-        Address<K> address = addressOf(id);
-        Cached cached = cache.get(address);
-        if (cached == null) {
-            cached = new Cached(load(id), false);
-            remember(address, cached);
-        }
-        return cached.page;
+        Page page = caches ? readThroughCache(id) : load(id);
+        noteRoot(id, page);
+        return page;
     }
 
     @Override
     public void write(long id, @Nullable Page page) {
         if (caches) {
-            remember(addressOf(id), new Cached(page, true));
+            cache(id, cache.get(new Address<>(backend.getCurrentKey(), id)), page).dirty = true;
+            trim();
         } else {
             store(id, page);
         }
+        noteRoot(id, page);
     }
 
     /** The keys that have a tree, if nothing has been written since the last flush. */
     public List<K> keys() {
-        try (Stream<K> keys = backend.getKeys(NAME, 0L)) {
+        try (Stream<K> keys = backend.getKeys(NAME, ROOT)) {
             return keys.toList();
         }
     }
@@ -100,19 +103,44 @@ public final class KeyedPages<K> implements PageStore {
         cache.forEach(this::writeBack);
     }
 
-    private Address<K> addressOf(long id) {
-        // A DataStream's key can be an object that its source reuses.
-        return new Address<>(backend.getKeySerializer().copy(backend.getCurrentKey()), id);
+    private void noteRoot(long id, @Nullable Page page) {
+        if (id == ROOT) {
+            keyOfRoot = backend.getCurrentKey();
+            root = page;
+        }
     }
 
-    private void remember(Address<K> address, Cached cached) {
-        Cached replaced = cache.put(address, cached);
-        cachedRecords += cached.weight() - (replaced == null ? 0 : replaced.weight());
-        while (cachedRecords > CACHED_RECORDS) {
+    private @Nullable Page readThroughCache(long id) {
+        Cached cached = cache.get(new Address<>(backend.getCurrentKey(), id));
+        if (cached == null) {
+            cached = cache(id, null, load(id));
+            trim();
+        }
+        return cached.page;
+    }
+
+    private Cached cache(long id, @Nullable Cached known, @Nullable Page page) {
+        Cached cached = known;
+        if (cached == null) {
+            cached = new Cached();
+            // A DataStream's key can be an object that its source reuses.
+            cache.put(
+                    new Address<>(backend.getKeySerializer().copy(backend.getCurrentKey()), id),
+                    cached);
+        } else {
+            cachedBytes -= cached.weight();
+        }
+        cached.page = page;
+        cachedBytes += cached.weight();
+        return cached;
+    }
+
+    private void trim() {
+        while (cachedBytes > CACHED_BYTES) {
             Iterator<Map.Entry<Address<K>, Cached>> oldestFirst = cache.entrySet().iterator();
             Map.Entry<Address<K>, Cached> oldest = oldestFirst.next();
             writeBack(oldest.getKey(), oldest.getValue());
-            cachedRecords -= oldest.getValue().weight();
+            cachedBytes -= oldest.getValue().weight();
             oldestFirst.remove();
         }
     }

@@ -1,7 +1,6 @@
 package dev.weir.runtime.state;
 
 import dev.weir.core.tree.Page;
-import dev.weir.core.value.Tuple;
 import java.io.IOException;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
@@ -29,23 +28,14 @@ public final class PageSerializer extends TypeSerializer<Page> {
     public void serialize(Page page, DataOutputView out) throws IOException {
         Varints.write((long) page.size() << 1 | (page.isLeaf() ? 1 : 0), out);
         Varints.write(page.lastId(), out);
-        for (int i = 0; i < page.size(); i++) {
-            TupleSerializer.INSTANCE.serialize(page.key(i), out);
-            TupleSerializer.INSTANCE.serialize(page.value(i), out);
-        }
+        page.writeRecords(out);
     }
 
     @Override
     public Page deserialize(DataInputView in) throws IOException {
         long header = Varints.read(in);
         long lastId = Varints.read(in);
-        Tuple[] keys = new Tuple[(int) (header >>> 1)];
-        Tuple[] values = new Tuple[keys.length];
-        for (int i = 0; i < keys.length; i++) {
-            keys[i] = TupleSerializer.INSTANCE.deserialize(in);
-            values[i] = TupleSerializer.INSTANCE.deserialize(in);
-        }
-        return new Page((header & 1) == 1, keys, values, lastId);
+        return Page.read((header & 1) == 1, (int) (header >>> 1), lastId, in);
     }
 
     @Override
@@ -65,7 +55,7 @@ public final class PageSerializer extends TypeSerializer<Page> {
 
     @Override
     public Page createInstance() {
-        return new Page(true, new Tuple[0], new Tuple[0], 0);
+        return Page.EMPTY_ROOT;
     }
 
     @Override

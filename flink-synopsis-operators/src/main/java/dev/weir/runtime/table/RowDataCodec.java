@@ -31,6 +31,9 @@ public final class RowDataCodec implements RecordCodec<RowData> {
     private final KeySelector<RowData, RowData> key;
     private final @Nullable KeySelector<RowData, RowData> partition;
 
+    /** The rows of a page come one after another, and share its bytes. */
+    private transient @Nullable BinaryRowData viewed;
+
     /** Both selectors return binary rows. */
     public RowDataCodec(
             RowType type,
@@ -64,6 +67,15 @@ public final class RowDataCodec implements RecordCodec<RowData> {
         BinaryRowData row = new BinaryRowData(serializer.getArity());
         row.pointTo(MemorySegmentFactory.wrap(payload), 0, payload.length);
         return row;
+    }
+
+    @Override
+    public RowData view(byte[] bytes, int offset, int length) {
+        if (viewed == null || viewed.getSegments()[0].getArray() != bytes) {
+            viewed = (BinaryRowData) decode(bytes);
+        }
+        viewed.pointTo(viewed.getSegments(), offset, length);
+        return viewed;
     }
 
     @Override

@@ -9,6 +9,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.utils.JoinedRowData;
 import org.apache.flink.table.runtime.generated.GeneratedJoinCondition;
 import org.apache.flink.table.runtime.generated.JoinCondition;
+import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /** Tests SQL rows with Flink's generated condition, and pads a missing side with NULLs. */
@@ -19,6 +20,7 @@ public final class RowDataPairing implements Pairing<RowData, RowData, RowData> 
     private final int leftWidth;
     private final int rightWidth;
     private transient @Nullable JoinCondition condition;
+    private transient @Nullable JoinedRowData result;
 
     /** A right width of zero makes each result the left row alone. */
     public RowDataPairing(GeneratedJoinCondition generated, int leftWidth, int rightWidth) {
@@ -46,10 +48,14 @@ public final class RowDataPairing implements Pairing<RowData, RowData, RowData> 
         return Objects.requireNonNull(condition).apply(left, right);
     }
 
-    /** The wrapper has a row kind of its own, so nothing downstream can change a stored row's. */
+    /** The wrapper is reused, as in Flink's joins. Its own row kind shields the stored row's. */
     @Override
     public RowData resultOf(@Nullable RowData left, @Nullable RowData right) {
-        return new JoinedRowData(
+        if (result == null) {
+            result = new JoinedRowData();
+        }
+        result.setRowKind(RowKind.INSERT);
+        return result.replace(
                 left == null ? new GenericRowData(leftWidth) : left,
                 right == null ? new GenericRowData(rightWidth) : right);
     }
