@@ -66,12 +66,7 @@ public final class SynopsisPipeline {
                         inputs,
                         row -> row,
                         TupleTypeInfo.INSTANCE);
-        RowReader<Tuple> reader =
-                (candidate, row) -> {
-                    for (int cell = 0; cell < row.size(); cell++) {
-                        row.set(cell, candidate, cell);
-                    }
-                };
+        RowReader<Tuple> reader = (candidate, row) -> row.setAll(candidate);
         List<Input<?>> second = List.of(new Input<>(candidates, reader));
         return stage("distinct", layout.secondPass(), layout.results(), second, writer, type);
     }

@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.function.Consumer;
 import org.apache.flink.streaming.runtime.tasks.ProcessingTimeService;
 
-/** Drains a buffer when it is full, and at most one interval after it has begun to hold rows. */
+/** Drains a buffer when it is due, and at most one interval after it has begun to hold rows. */
 final class TimedBuffer {
     private final Buffer buffer;
     private final long intervalMillis;
@@ -28,7 +28,7 @@ final class TimedBuffer {
     @SuppressWarnings("FutureReturnValueIgnored") // The task fails if the callback throws.
     void add(Tuple row) {
         buffer.add(row);
-        if (intervalMillis == 0 || buffer.isFull()) {
+        if (intervalMillis == 0 || buffer.isDue()) {
             flush();
         } else if (!timerIsSet && buffer.hasPending()) {
             timerIsSet = true;

@@ -27,6 +27,7 @@ final class Bench {
     /** A run this long is not repeated, as the compiler and chance are a small part of it. */
     private static final Duration LONG_RUN = Duration.ofSeconds(12);
 
+    private static final Duration WARM_UP = Duration.ofSeconds(5);
     private static final int QUICK_DIVISOR = 20;
 
     private final EmbeddedHost host;
@@ -77,24 +78,34 @@ final class Bench {
      */
     List<Score> race(String title, List<Job> jobs) {
         List<Score> scores = jobs.stream().map(job -> new Score(job, new ArrayList<>())).toList();
-        for (int round = 0; round < flags.runs(); round++) {
+        for (int round = flags.isQuick() ? 1 : 0; round <= flags.runs(); round++) {
             for (Score score : scores) {
-                Job job = score.job();
-                if (round == 0 || score.runs().get(0).cpu().compareTo(LONG_RUN) < 0) {
-                    Run run = drive(job, (trial, running) -> Run.of(job, trial, running));
-                    score.runs().add(run);
-                    progress.printf(
-                            Locale.ROOT,
-                            "  %s, run %d: %.1f s%n",
-                            job.name(),
-                            round + 1,
-                            run.wall().toMillis() / 1e3);
-                }
+                time(score, round);
             }
         }
+
         requireAgreement(title, scores);
         report.table(title, Score.COLUMNS, scores.stream().map(Score::cells).toList());
         return scores;
+    }
+
+    /** Round zero only warms the JVM up, unless it runs so long that this makes no difference. */
+    private void time(Score score, int round) {
+        Job job = score.job();
+        List<Run> runs = score.runs();
+        if (runs.size() < flags.runs()
+                && runs.stream().allMatch(run -> run.cpu().compareTo(LONG_RUN) < 0)) {
+            Run run = drive(job, (trial, running) -> Run.of(job, trial, running));
+            if (round > 0 || run.cpu().compareTo(WARM_UP) > 0) {
+                runs.add(run);
+            }
+            progress.printf(
+                    Locale.ROOT,
+                    "  %s, round %d: %.1f s%n",
+                    job.name(),
+                    round,
+                    run.wall().toMillis() / 1e3);
+        }
     }
 
     /** Starts a job, and leaves it to a driver to send its rows and to finish it. */

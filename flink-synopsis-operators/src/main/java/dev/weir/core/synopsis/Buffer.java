@@ -15,7 +15,7 @@ public interface Buffer {
     boolean hasPending();
 
     /** Whether it must be drained before the next row. */
-    boolean isFull();
+    boolean isDue();
 
     void drain(Consumer<Tuple> receiver);
 }

@@ -15,6 +15,12 @@ final class CellFilter {
     private final Tuple lows;
     private final Tuple highs;
 
+    /** The longs that it admits, if they are one range. */
+    private final boolean isOneRange;
+
+    private final long least;
+    private final long greatest;
+
     CellFilter(int cell, Domain domain) {
         List<Range> ranges = domain.ranges();
         this.cell = cell;
@@ -33,9 +39,19 @@ final class CellFilter {
                 highs.set(i, high);
             }
         }
+        isOneRange = ranges.size() == 1 && lows.isLong(0) && highs.isLong(0);
+        least = isOneRange && !openBelow ? lows.getLong(0) : Long.MIN_VALUE;
+        greatest = isOneRange && !openAbove ? highs.getLong(0) : Long.MAX_VALUE;
     }
 
     boolean admits(Tuple row) {
+        if (isOneRange && row.isLong(cell)) {
+            return least <= row.getLong(cell) && row.getLong(cell) <= greatest;
+        }
+        return search(row);
+    }
+
+    private boolean search(Tuple row) {
         if (row.isNull(cell)) {
             return nullable;
         }

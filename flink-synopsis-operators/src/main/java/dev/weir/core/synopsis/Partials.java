@@ -3,8 +3,9 @@ package dev.weir.core.synopsis;
 import dev.weir.core.query.Measure;
 import dev.weir.core.query.Query;
 import dev.weir.core.value.Tuple;
-import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * The format in which one row stands for many of its stream: its own cells, how many rows it stands
@@ -12,25 +13,26 @@ import java.util.List;
  */
 final class Partials {
     private final int countCell;
-    private final List<Factor> factors = new ArrayList<>();
+    private final Factor[] factors;
 
     private record Factor(Measure.Kind kind, int cell) {}
 
     Partials(Query query, int stream) {
         countCell = query.carriedBy(stream).size();
+        Set<Factor> own = new LinkedHashSet<>();
         for (Measure measure : query.selection().measures()) {
             for (int column : measure.factors()) {
-                Factor factor = new Factor(measure.kind(), query.cellOf(column));
-                if (query.streamOf(column) == stream && !factors.contains(factor)) {
-                    factors.add(factor);
+                if (query.streamOf(column) == stream) {
+                    own.add(new Factor(measure.kind(), query.cellOf(column)));
                 }
             }
         }
+        factors = own.toArray(Factor[]::new);
     }
 
     /** Where the partial aggregate of a row's cell is. */
     int cellOf(Measure.Kind kind, int rowCell) {
-        return countCell + 1 + factors.indexOf(new Factor(kind, rowCell));
+        return countCell + 1 + List.of(factors).indexOf(new Factor(kind, rowCell));
     }
 
     long count(Tuple partial) {
@@ -38,18 +40,18 @@ final class Partials {
     }
 
     Tuple start(Tuple row) {
-        Tuple partial = row.resized(countCell + 1 + factors.size());
+        Tuple partial = row.resized(countCell + 1 + factors.length);
         partial.set(countCell, 1);
-        for (int i = 0; i < factors.size(); i++) {
-            partial.set(countCell + 1 + i, row, factors.get(i).cell());
+        for (int i = 0; i < factors.length; i++) {
+            partial.set(countCell + 1 + i, row, factors[i].cell());
         }
         return partial;
     }
 
     void addRow(Tuple partial, Tuple row) {
         partial.set(countCell, count(partial) + 1);
-        for (int i = 0; i < factors.size(); i++) {
-            Factor factor = factors.get(i);
+        for (int i = 0; i < factors.length; i++) {
+            Factor factor = factors[i];
             Arithmetic.add(factor.kind(), partial, countCell + 1 + i, row, factor.cell());
         }
     }
@@ -57,9 +59,9 @@ final class Partials {
     Tuple merged(Tuple held, Tuple arrived) {
         Tuple sum = held.copy();
         sum.set(countCell, count(held) + count(arrived));
-        for (int i = 0; i < factors.size(); i++) {
+        for (int i = 0; i < factors.length; i++) {
             int cell = countCell + 1 + i;
-            Arithmetic.add(factors.get(i).kind(), sum, cell, arrived, cell);
+            Arithmetic.add(factors[i].kind(), sum, cell, arrived, cell);
         }
         return sum;
     }

@@ -3,10 +3,12 @@ package dev.weir.core.synopsis;
 import dev.weir.core.analysis.Layout;
 import dev.weir.core.value.Tuple;
 import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Filters and reduces the rows of one stream before the shuffle. What it releases has the same
@@ -14,62 +16,116 @@ import java.util.function.Consumer;
  *
  * <p>Where duplicates do not count, it also remembers what it has released, and drops rows that add
  * nothing to that. Forgetting is always safe, so none of this is checkpointed.
+ *
+ * <p>If nearly every row has a key of its own, it steps aside for a while, and then tries again.
  */
 public final class Reducer implements Buffer {
+    /** It judges its gain each time it has filed this many rows. */
+    private static final int TRIAL_ROWS = CAPACITY;
+
+    /** A row that is merged saves about four times what filing one costs. */
+    private static final int LEAST_MERGED = TRIAL_ROWS / 4;
+
+    private static final int ROWS_ASIDE = 16 * TRIAL_ROWS;
+
     private final EntryKeys[] branches;
     private final Tuple[] scratchKeys;
     private final Partials partials;
     private final boolean counts;
-    private final Map<Tuple, Entry> entries = new HashMap<>();
-    private final List<Entry> pending = new ArrayList<>();
+    private final KeyTable keys;
+    private final @Nullable DenseKeys dense;
 
-    private static final class Entry {
-        private Tuple row;
-        private boolean released;
+    /** By the number of its key, the row that stands for all with that key. */
+    private final List<Tuple> rows = new ArrayList<>();
 
-        Entry(Tuple row) {
-            this.row = row;
-        }
-    }
+    /** The numbers of the rows that have changed since they were last released. */
+    private final BitSet pending = new BitSet();
+
+    /** What it has taken while it has stepped aside. */
+    private final List<Tuple> passing = new ArrayList<>();
+
+    private int filed;
+    private int merged;
+    private int rowsAside;
 
     public Reducer(Layout layout, int stream) {
         branches = new EntryKeys[layout.branches().size()];
-        scratchKeys = new Tuple[branches.length];
-        for (int i = 0; i < branches.length; i++) {
-            branches[i] = new EntryKeys(layout, layout.branches().get(i), stream, i, false);
-            scratchKeys[i] = new Tuple(branches[i].length());
-        }
+        Arrays.setAll(
+                branches, i -> new EntryKeys(layout, layout.branches().get(i), stream, i, false));
+        int width = Stream.of(branches).mapToInt(EntryKeys::length).max().orElse(0);
+        scratchKeys = Stream.of(branches).map(branch -> new Tuple(width)).toArray(Tuple[]::new);
+        keys = new KeyTable(width);
+        dense = DenseKeys.of(layout, stream);
         partials = new Partials(layout.query(), stream);
         counts = layout.counts(stream);
     }
 
     @Override
     public void add(Tuple row) {
-        for (int i = 0; i < branches.length; i++) {
-            EntryKeys keys = branches[i];
-            long alternatives = keys.alternativesOf(row);
-            for (int slot = 0; alternatives != 0 && slot < keys.slots(); slot++) {
-                keys.write(row, alternatives, slot, scratchKeys[i]);
-                file(row, keys, slot, scratchKeys[i]);
-            }
+        int number = dense == null ? DenseKeys.UNKNOWN : dense.numberOf(row);
+        if (number == DenseKeys.UNKNOWN) {
+            addByKey(row);
+        } else {
+            merge(row, branches[0], 0, number);
         }
     }
 
-    private void file(Tuple row, EntryKeys keys, int slot, Tuple key) {
-        Entry entry = entries.get(key);
-        if (entry == null) {
-            entry = new Entry(counts ? partials.start(row) : row.copy());
-            entries.put(key.copy(), entry);
-            pending.add(entry);
-        } else if (counts) {
-            partials.addRow(entry.row, row);
-        } else if (keys.improves(slot, row, entry.row)) {
-            entry.row = row.copy();
-            if (entry.released) {
-                entry.released = false;
-                pending.add(entry);
+    private void addByKey(Tuple row) {
+        for (int i = 0; i < branches.length; i++) {
+            EntryKeys branch = branches[i];
+            long alternatives = branch.alternativesOf(row);
+            if (alternatives != 0 && rowsAside > 0) {
+                passing.add(start(row));
+                rowsAside--;
+                return;
+            }
+            for (int slot = 0; alternatives != 0 && slot < branch.slots(); slot++) {
+                branch.write(row, alternatives, slot, scratchKeys[i]);
+                file(row, branch, slot, scratchKeys[i]);
             }
         }
+        if (filed >= TRIAL_ROWS) {
+            rowsAside = merged < LEAST_MERGED && dense == null ? ROWS_ASIDE : 0;
+            filed = 0;
+            merged = 0;
+        }
+    }
+
+    private void file(Tuple row, EntryKeys branch, int slot, Tuple key) {
+        int number = keys.numberOf(key);
+        filed++;
+        if (dense != null) {
+            dense.note(row, number);
+        }
+        if (number == rows.size()) {
+            rows.add(start(row));
+            pending.set(number);
+        } else {
+            merged++;
+            merge(row, branch, slot, number);
+        }
+    }
+
+    private void merge(Tuple row, EntryKeys branch, int slot, int number) {
+        if (counts) {
+            partials.addRow(rows.get(number), row);
+        } else if (branch.improves(slot, row, rows.get(number))) {
+            improve(number, row);
+        }
+    }
+
+    private void improve(int number, Tuple row) {
+        if (pending.get(number)) {
+            rows.get(number).setAll(row);
+        } else {
+            // The receiver has kept the row that was released.
+            rows.set(number, row.copy());
+            pending.set(number);
+        }
+    }
+
+    private Tuple start(Tuple row) {
+        return counts ? partials.start(row) : row.copy();
     }
 
     @Override
@@ -78,20 +134,26 @@ public final class Reducer implements Buffer {
     }
 
     @Override
-    public boolean isFull() {
-        return entries.size() >= CAPACITY;
+    public boolean isDue() {
+        return !passing.isEmpty() || keys.size() >= CAPACITY;
     }
 
     @Override
     public void drain(Consumer<Tuple> receiver) {
-        boolean forgetsAll = isFull();
-        for (Entry entry : pending) {
-            entry.released = true;
-            receiver.accept(entry.row);
+        for (int number = pending.nextSetBit(0);
+                number >= 0;
+                number = pending.nextSetBit(number + 1)) {
+            receiver.accept(rows.get(number));
         }
         pending.clear();
-        if (counts || forgetsAll) {
-            entries.clear();
+        if (counts || keys.size() >= CAPACITY) {
+            keys.clear();
+            rows.clear();
+            if (dense != null) {
+                dense.clear();
+            }
         }
+        passing.forEach(receiver);
+        passing.clear();
     }
 }

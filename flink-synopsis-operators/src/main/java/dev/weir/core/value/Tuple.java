@@ -2,6 +2,7 @@ package dev.weir.core.value;
 
 import java.math.BigInteger;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
@@ -62,8 +63,12 @@ public final class Tuple implements Comparable<Tuple> {
     public void set(int cell, Value value) {
         if (value.isNumber() && value.number().bitLength() < Long.SIZE) {
             set(cell, value.number().longValue());
-            return;
+        } else {
+            setOther(cell, value);
         }
+    }
+
+    private void setOther(int cell, Value value) {
         if (others == null) {
             others = new Value[longs.length];
         }
@@ -76,7 +81,7 @@ public final class Tuple implements Comparable<Tuple> {
         if (other == null) {
             set(cell, source.longs[sourceCell]);
         } else {
-            set(cell, other);
+            setOther(cell, other);
         }
     }
 
@@ -89,6 +94,13 @@ public final class Tuple implements Comparable<Tuple> {
         } else {
             BigInteger exact = BigInteger.valueOf(number).multiply(BigInteger.valueOf(factor));
             set(cell, Value.of(exact.add(BigInteger.valueOf(offset))));
+        }
+    }
+
+    /** Takes the cells of a tuple of the same size. */
+    public void setAll(Tuple source) {
+        for (int cell = 0; cell < longs.length; cell++) {
+            set(cell, source, cell);
         }
     }
 
@@ -141,7 +153,16 @@ public final class Tuple implements Comparable<Tuple> {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof Tuple tuple && compareTo(tuple) == 0;
+        if (!(other instanceof Tuple tuple) || tuple.longs.length != longs.length) {
+            return false;
+        }
+        for (int cell = 0; cell < longs.length; cell++) {
+            if (longs[cell] != tuple.longs[cell]
+                    || !Objects.equals(other(cell), tuple.other(cell))) {
+                return false;
+            }
+        }
+        return true;
     }
 
     // Decides the key group of stored state, so it must never change.

@@ -89,10 +89,17 @@ public final class FieldCodec implements Serializable {
     }
 
     void read(RowData record, Tuple row, int cell) {
+        // This much is small enough to be inlined into the loop over a row.
         if (record.isNullAt(field)) {
             row.set(cell, Value.NULL);
-            return;
+        } else if (root == LogicalTypeRoot.BIGINT && !isStepped) {
+            row.set(cell, record.getLong(field));
+        } else {
+            readAny(record, row, cell);
         }
+    }
+
+    private void readAny(RowData record, Tuple row, int cell) {
         switch (root) {
             case BIGINT -> row.set(cell, record.getLong(field));
             case INTEGER, DATE, TIME_WITHOUT_TIME_ZONE -> row.set(cell, record.getInt(field));
