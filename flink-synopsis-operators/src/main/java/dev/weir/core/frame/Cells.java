@@ -11,7 +11,6 @@ import org.jspecify.annotations.Nullable;
  * last.
  */
 final class Cells {
-    private static final Tuple[] NO_VALUE = {Tuple.EMPTY};
 
     /** Lane 0 has only this page, so the store finds a partition under the id 0. */
     private static final long PAGE = 0;
@@ -52,12 +51,12 @@ final class Cells {
     /** Returns false, and gives zeros, if the partition is new. */
     boolean load() {
         Page page = store.read(PAGE);
-        values = page == null ? new Tuple(size) : page.key(0).copy();
+        values = page == null ? new Tuple(size) : page.key(0);
         return page != null;
     }
 
     void save() {
-        store.write(PAGE, new Page(true, new Tuple[] {values}, NO_VALUE, 0));
+        store.write(PAGE, Page.EMPTY_ROOT.inserting(0, values, Tuple.EMPTY));
     }
 
     void delete() {

@@ -3,19 +3,11 @@ package dev.weir.core.frame;
 import dev.weir.core.tree.Page;
 import dev.weir.core.tree.PageStore;
 import dev.weir.core.value.Tuple;
-import java.util.Collections;
 import java.util.Objects;
-import java.util.stream.IntStream;
 
 /** A queue whose entries keep their position for life, and are found with one page read. */
 final class PagedQueue {
     private static final int PAGE_SIZE = 16;
-
-    /** By size. A page has a value for each key, which a queue does not need. */
-    private static final Tuple[][] NO_VALUES =
-            IntStream.rangeClosed(0, PAGE_SIZE)
-                    .mapToObj(size -> Collections.nCopies(size, Tuple.EMPTY).toArray(Tuple[]::new))
-                    .toArray(Tuple[][]::new);
 
     private final Cells cells;
     private final PageStore pages;
@@ -62,17 +54,16 @@ final class PagedQueue {
     /** A page notes the position of its first entry in place of a last id. */
     void add(Tuple entry) {
         long position = end();
-        long first = Math.max(start(), position - position % PAGE_SIZE);
-        Tuple[] entries = new Tuple[(int) (position - first) + 1];
-        if (first < position) {
-            Page page = pageOf(position);
-            for (int i = 0; i < entries.length - 1; i++) {
-                entries[i] = page.key((int) (first - page.lastId()) + i);
-            }
-        }
-        entries[entries.length - 1] = entry;
+        boolean startsPage = isEmpty() || position % PAGE_SIZE == 0;
+        Page page = startsPage ? Page.EMPTY_ROOT.withLastId(position) : pageOf(position);
+        int index = (int) (position - page.lastId());
+        // An entry that was removed from the end is still in its page.
         pages.write(
-                position / PAGE_SIZE, new Page(true, entries, NO_VALUES[entries.length], first));
+                position / PAGE_SIZE,
+                index < page.size()
+                        ? page.replacing(index, entry, Tuple.EMPTY)
+                        : page.inserting(index, entry, Tuple.EMPTY));
+
         cells.add(end, 1);
     }
 

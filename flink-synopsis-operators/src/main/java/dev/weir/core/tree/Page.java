@@ -153,11 +153,11 @@ public final class Page {
         return atKey(position).compareTo(prefix, true) > 0;
     }
 
-    Page replacing(int position, Tuple key, Tuple value) {
+    public Page replacing(int position, Tuple key, Tuple value) {
         return appending(position, key, value, starts.clone(), liveBytes - lengthOf(position));
     }
 
-    Page inserting(int position, Tuple key, Tuple value) {
+    public Page inserting(int position, Tuple key, Tuple value) {
         int[] longer = Arrays.copyOf(starts, starts.length + 1);
         System.arraycopy(starts, position, longer, position + 1, starts.length - position);
         return appending(position, key, value, longer, liveBytes);
@@ -181,7 +181,7 @@ public final class Page {
         return new Page(leaf, compacted(own, -1, live), own, live, 0);
     }
 
-    Page withLastId(long id) {
+    public Page withLastId(long id) {
         return new Page(leaf, bytes, starts, liveBytes, id);
     }
 
