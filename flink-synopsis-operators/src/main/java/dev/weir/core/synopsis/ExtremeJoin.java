@@ -27,6 +27,12 @@ final class ExtremeJoin implements BranchJoin {
     private final List<Route> routes = new ArrayList<>();
     private final List<List<Gain>> gains = new ArrayList<>();
 
+    /** The stream that has all columns of a result, if there is one and results are kept. */
+    private final int soleStream;
+
+    /** Whether the last result that the current arrival led to has been returned, now or before. */
+    private boolean isReturned;
+
     /** Decides which results are new. */
     interface ResultFilter {
         boolean isNew(Tuple result);
@@ -53,6 +59,12 @@ final class ExtremeJoin implements BranchJoin {
         matcher = new Matcher(query, branch, synopses);
         Set<Integer> decisive = new HashSet<>(Set.of(extremeStream));
         query.selection().columns().forEach(column -> decisive.add(query.streamOf(column)));
+        List<Integer> selected =
+                query.selection().columns().stream().map(query::streamOf).distinct().toList();
+        soleStream =
+                layout.keepsResults() && extreme == Branch.NO_EXTREME && selected.size() == 1
+                        ? selected.get(0)
+                        : -1;
         RoutePlanner planner = new RoutePlanner(layout, branch, synopses);
         for (int stream = 0; stream < synopses.size(); stream++) {
             routes.add(planner.plan(Set.of(stream), null, decisive::contains));
@@ -86,8 +98,13 @@ final class ExtremeJoin implements BranchJoin {
             }
             if (!joined) {
                 matcher.choose(stream, key, row);
+                isReturned = false;
                 join(stream, row, held);
                 joined = true;
+            }
+            // A row that can give only one result is of no more use once that is out.
+            if (stream == soleStream && isReturned) {
+                break;
             }
             if (layout.keepsRows()) {
                 synopsis.put(key, row, held);
@@ -119,8 +136,10 @@ final class ExtremeJoin implements BranchJoin {
                 replaced,
                 () -> {
                     Tuple result = results.of(matcher.rows(), extreme);
-                    if (returned.isNew(result) && matcher.completes(route, replaced)) {
+                    isReturned = !returned.isNew(result);
+                    if (!isReturned && matcher.completes(route, replaced)) {
                         returned.emit(result);
+                        isReturned = true;
                     }
                 });
     }
