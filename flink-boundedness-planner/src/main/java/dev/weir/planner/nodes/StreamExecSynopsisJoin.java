@@ -117,7 +117,7 @@ public final class StreamExecSynopsisJoin extends ExecNodeBase<RowData>
                             .fill(step);
                     uids.assign(step, role);
                 };
-        return new SynopsisPipeline(query, settings, labeller)
+        return new SynopsisPipeline(query, settings, labeller, false)
                 .build(inputs, writerOf(spec), InternalTypeInfo.of(getOutputType()));
     }
 

@@ -7,11 +7,22 @@ public enum JoinKind {
     RIGHT,
     FULL,
     SEMI,
+
+    /**
+     * A semi join on equalities and one inequality. The right row that is furthest along in its
+     * index matches all that any other with its key does, so only that one is held.
+     */
+    SEMI_BY_BEST,
+
     ANTI;
+
+    public boolean isSemi() {
+        return this == SEMI || this == SEMI_BY_BEST;
+    }
 
     /** Whether a result is a pair of rows, and not just the left one. */
     public boolean returnsPairs() {
-        return this != SEMI && this != ANTI;
+        return !isSemi() && this != ANTI;
     }
 
     /** Whether a row of a side, 0 or 1, is returned when it has found no partner. */
@@ -21,6 +32,6 @@ public enum JoinKind {
 
     /** Whether losing an input row can only lose results, and never add one. */
     public boolean toleratesLoss() {
-        return this == INNER || this == SEMI;
+        return this == INNER || isSemi();
     }
 }

@@ -113,6 +113,12 @@ final class RowStore {
         }
     }
 
+    @Nullable StoredRow first() {
+        List<StoredRow> first = new ArrayList<>(1);
+        forEach(row -> !first.add(row));
+        return first.isEmpty() ? null : first.get(0);
+    }
+
     void forEach(Predicate<StoredRow> visitor) {
         scan(Tuple.of(side), Tuple.of(side), visitor);
     }

@@ -90,7 +90,10 @@ public final class SlidingJoin {
 
     /** Joins a row, and then holds it if it can still match. */
     public void arrive(Arrival arrival) {
-        if (!gate.admits(arrival)) {
+        if (!gate.admits(arrival)
+                || (spec.kind() == JoinKind.SEMI_BY_BEST
+                        && arrival.side() == 1
+                        && !displacesBest(arrival))) {
             return;
         }
         int side = arrival.side();
@@ -143,6 +146,27 @@ public final class SlidingJoin {
     /** What a policy takes for a row's key. Without equalities, each row is a key of its own. */
     public long keyHashOf(Value key, long sequence) {
         return spec.hasKey() ? Arrival.hashOf(key) : Arrival.mix(sequence);
+    }
+
+    /**
+     * Frees the right row of the current key, if the arrival can match more. Says whether it can.
+     */
+    private boolean displacesBest(Arrival arrival) {
+        RangeIndex index = spec.side(1).index();
+        if (!arrival.canMatch() || arrival.cells().isNull(index.cell())) {
+            return false;
+        }
+        StoredRow best = stores[1].first();
+        if (best == null) {
+            return true;
+        }
+        int order = arrival.cells().compareCell(index.cell(), best.content(), index.cell());
+        boolean isBetter = index.lows().isEmpty() ? order < 0 : order > 0;
+        if (isBetter) {
+            stores[1].remove(best);
+            evicted(best, true);
+        }
+        return isBetter;
     }
 
     private @Nullable StoredRow finish(Meeting meeting, long sequence, long key) {
@@ -303,9 +327,9 @@ public final class SlidingJoin {
         private void emit(StoredRow partner) {
             if (spec.kind().returnsPairs()) {
                 listener.pair(partner);
-            } else if (spec.kind() == JoinKind.SEMI && arrival.side() == 1) {
+            } else if (spec.kind().isSemi() && arrival.side() == 1) {
                 listener.single(0, partner.content(), partner.payload());
-            } else if (spec.kind() == JoinKind.SEMI && !hasMatched) {
+            } else if (spec.kind().isSemi() && !hasMatched) {
                 listener.single(0, arrival.cells(), arrival.payload().get());
             }
             hasMatched = true;
