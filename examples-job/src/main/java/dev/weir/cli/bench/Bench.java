@@ -25,9 +25,9 @@ import org.apache.flink.runtime.minicluster.MiniCluster;
 /** What a suite runs its jobs on, and reports to. */
 final class Bench {
     /** A run this long is not repeated, as the compiler and chance are a small part of it. */
-    private static final Duration LONG_RUN = Duration.ofSeconds(12);
+    private static final Duration LONG_RUN = Duration.ofSeconds(8);
 
-    private static final Duration WARM_UP = Duration.ofSeconds(5);
+    private static final Duration WARM_UP = Duration.ofSeconds(4);
     private static final int QUICK_DIVISOR = 20;
 
     private final EmbeddedHost host;

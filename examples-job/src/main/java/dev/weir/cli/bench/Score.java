@@ -24,6 +24,7 @@ record Score(Job job, List<Run> runs) {
                 rate().in(1e3),
                 Spread.of(runs.stream().mapToDouble(run -> run.rateBy(run.wall()))).in(1e3),
                 Spread.of(runs.stream().mapToDouble(Run::bytes)).in(1e3),
-                Spread.of(runs.stream().mapToDouble(run -> run.answer().messages())).in(1));
+                Spread.of(runs.stream().mapToDouble(run -> (double) run.answer().messages()))
+                        .in(1));
     }
 }

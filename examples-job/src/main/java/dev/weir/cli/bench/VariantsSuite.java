@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 
 /** Inputs and settings that could defeat the reduction before the shuffle. */
 final class VariantsSuite implements Suite {
-    private static final long ROWS = 10_000_000;
+    private static final long ROWS = 5_000_000;
 
     @Override
     public String name() {

@@ -29,11 +29,15 @@ final class LeastLifetimeValue implements Victims {
 
     @Override
     public @Nullable HeldRow next(boolean isOverBudget, IntToLongFunction clock) {
-        return isOverBudget
-                ? pool.worst(
-                        row ->
-                                frequencies.shareOf(1 - row.side, row.key)
-                                        * ((double) row.deadline - clock.applyAsLong(row.side) + 1))
-                : null;
+        if (!isOverBudget) {
+            return null;
+        }
+        HeldRow[] rows = pool.draw();
+        return pool.worst(
+                i ->
+                        frequencies.shareOf(1 - rows[i].side, rows[i].key)
+                                * ((double) rows[i].deadline
+                                        - clock.applyAsLong(rows[i].side)
+                                        + 1));
     }
 }

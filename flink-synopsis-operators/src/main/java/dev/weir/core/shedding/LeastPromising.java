@@ -23,6 +23,14 @@ final class LeastPromising implements Victims {
     private final KeyFrequencies frequencies;
     private final MatchRates rates;
     private final long longestPause;
+    private final int[] sides = new int[1 + RowPool.CANDIDATES];
+    private final long[] keys = new long[sides.length];
+    private final int[] counts = new int[sides.length];
+
+    /** The class that all partners of the current arrival share, or -1. */
+    private int partnersClass = -1;
+
+    private long partnersKey;
     private int lastSide;
     private long lastKey;
     private long now;
@@ -39,12 +47,13 @@ final class LeastPromising implements Victims {
         if (pool.size() > 0) {
             // One row stands for all that are held through this arrival.
             HeldRow row = pool.any();
-            rates.addTimeHeld(kindOf(row), now - row.addedAt, pool.size());
+            rates.addTimeHeld(firstKindOf(row) + classOf(row), now - row.addedAt, pool.size());
         }
         // A key is counted one arrival later, or its matches would raise their own rank.
         frequencies.add(lastSide, lastKey);
         lastSide = side;
         lastKey = key;
+        partnersClass = -1;
         if (++now >= nextUpdate) {
             rates.update();
             nextUpdate = now + Math.min(now, longestPause);
@@ -53,7 +62,11 @@ final class LeastPromising implements Victims {
 
     @Override
     public void matched(HeldRow row) {
-        rates.addResult(kindOf(row), now - 1 - row.addedAt);
+        if (partnersClass < 0 || row.key != partnersKey) {
+            partnersClass = classOf(row);
+            partnersKey = row.key;
+        }
+        rates.addResult(firstKindOf(row) + partnersClass, now - 1 - row.addedAt);
         row.matches++;
     }
 
@@ -70,19 +83,39 @@ final class LeastPromising implements Victims {
 
     @Override
     public @Nullable HeldRow next(boolean isOverBudget, IntToLongFunction clock) {
-        return isOverBudget
-                ? pool.worst(row -> rates.worthOf(kindOf(row), now - row.addedAt))
-                : null;
+        if (!isOverBudget) {
+            return null;
+        }
+        // Each step misses the processor's cache for every row. In short loops, the misses overlap.
+        HeldRow[] rows = pool.draw();
+        for (int i = 0; i < rows.length; i++) {
+            sides[i] = 1 - rows[i].side;
+            keys[i] = rows[i].key;
+        }
+        for (int i = 0; i < rows.length; i++) {
+            counts[i] = frequencies.countOf(sides[i], keys[i]);
+        }
+        return pool.worst(
+                i ->
+                        rates.worthOf(
+                                firstKindOf(rows[i]) + classOf(sides[i], keys[i], counts[i]),
+                                now - rows[i].addedAt));
     }
 
-    private int kindOf(HeldRow row) {
-        int first = (2 * row.side + (row.matches > 0 ? 1 : 0)) * CLASSES;
-        int count = frequencies.countOf(1 - row.side, row.key);
+    private static int firstKindOf(HeldRow row) {
+        return (2 * row.side + (row.matches > 0 ? 1 : 0)) * CLASSES;
+    }
+
+    private int classOf(HeldRow row) {
+        return classOf(1 - row.side, row.key, frequencies.countOf(1 - row.side, row.key));
+    }
+
+    private int classOf(int side, long key, int count) {
         if (count < FEW) {
-            return first + count;
+            return count;
         }
-        int rarity = MatchRates.halfOctavesIn(1 / frequencies.shareOf(1 - row.side, row.key));
-        return first + FEW + Math.max(0, Math.min(rarity, RARITIES - 1));
+        int rarity = MatchRates.halfOctavesIn(1 / frequencies.shareOf(side, key));
+        return FEW + Math.max(0, Math.min(rarity, RARITIES - 1));
     }
 
     private double guessFor(int kind) {

@@ -1,55 +1,66 @@
 package dev.weir.core.shedding;
 
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Arrays;
 import java.util.SplittableRandom;
-import java.util.function.ToDoubleFunction;
+import java.util.function.IntToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Held rows, of which a random one can be drawn in constant time. */
 final class RowPool {
     /** The worst of this many is, on average, among the worst 6% of all. */
-    private static final int CANDIDATES = 16;
+    static final int CANDIDATES = 16;
 
-    private final List<HeldRow> rows = new ArrayList<>();
+    private HeldRow[] rows = new HeldRow[CANDIDATES];
+    private int size;
+    private final HeldRow[] drawn = new HeldRow[1 + CANDIDATES];
     private final SplittableRandom random = new SplittableRandom(1);
     private @Nullable HeldRow newest;
 
     void add(HeldRow row) {
-        row.slot = rows.size();
-        rows.add(row);
+        if (size == rows.length) {
+            rows = Arrays.copyOf(rows, 2 * size);
+        }
+        row.slot = size;
+        rows[size++] = row;
         newest = row;
     }
 
     void remove(HeldRow row) {
-        HeldRow last = rows.remove(rows.size() - 1);
-        if (row.slot < rows.size()) {
-            last.slot = row.slot;
-            rows.set(row.slot, last);
-        }
+        HeldRow last = rows[--size];
+        last.slot = row.slot;
+        rows[row.slot] = last;
+        Arrays.fill(rows, size, size + 1, null);
         newest = row.equals(newest) ? null : newest;
     }
 
     int size() {
-        return rows.size();
+        return size;
     }
 
     HeldRow any() {
-        return rows.get(random.nextInt(rows.size()));
+        return rows[random.nextInt(size)];
     }
 
-    /** The row with the least value among some random ones and the newest. */
-    HeldRow worst(ToDoubleFunction<HeldRow> value) {
-        HeldRow worst = newest != null ? newest : any();
-        double least = value.applyAsDouble(worst);
-        for (int i = 0; i < CANDIDATES; i++) {
-            HeldRow row = any();
-            double own = value.applyAsDouble(row);
+    /** The newest row and some random ones, in an array that the next call fills again. */
+    HeldRow[] draw() {
+        drawn[0] = newest != null ? newest : any();
+        for (int i = 1; i < drawn.length; i++) {
+            drawn[i] = any();
+        }
+        return drawn;
+    }
+
+    /** The first of the drawn rows that has the least value, given its position among them. */
+    HeldRow worst(IntToDoubleFunction value) {
+        int worst = 0;
+        double least = value.applyAsDouble(0);
+        for (int i = 1; i < drawn.length; i++) {
+            double own = value.applyAsDouble(i);
             if (own < least) {
                 least = own;
-                worst = row;
+                worst = i;
             }
         }
-        return worst;
+        return drawn[worst];
     }
 }

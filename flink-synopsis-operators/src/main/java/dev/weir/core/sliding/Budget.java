@@ -19,6 +19,12 @@ public final class Budget<K> {
     private final Supplier<K> currentKey;
     private final Map<Long, Located<K>> rows = new HashMap<>();
 
+    /** The sequence numbers of rows that have matched, of which the policy has yet to hear. */
+    private final long[] matched = new long[64];
+
+    private final @Nullable HeldRow[] found = new HeldRow[matched.length];
+    private int matchedCount;
+
     /** A held row, and where in the keyed state it is. */
     public static final class Located<K> extends HeldRow {
         private final K stateKey;
@@ -67,10 +73,24 @@ public final class Budget<K> {
     }
 
     void matched(StoredRow row) {
-        Located<K> located = rows.get(row.sequence());
-        if (located != null) {
-            policy.matched(located);
+        if (matchedCount == matched.length) {
+            reportMatches();
         }
+        matched[matchedCount++] = row.sequence();
+    }
+
+    /** Must follow the matches of each arrival. Looked up together, their cache misses overlap. */
+    void reportMatches() {
+        for (int i = 0; i < matchedCount; i++) {
+            found[i] = rows.get(matched[i]);
+        }
+        for (int i = 0; i < matchedCount; i++) {
+            HeldRow row = found[i];
+            if (row != null) {
+                policy.matched(row);
+            }
+        }
+        matchedCount = 0;
     }
 
     void remove(StoredRow row) {

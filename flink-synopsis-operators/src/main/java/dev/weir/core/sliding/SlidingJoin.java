@@ -108,6 +108,9 @@ public final class SlidingJoin {
                 recall.count(side, key, listener::matches, partner -> isInWindow(arrival, partner));
             }
             stores[1 - side].candidatesFor(arrival, meeting::visit);
+            if (budget != null) {
+                budget.reportMatches();
+            }
             meeting.changes.forEach(Runnable::run);
         }
         StoredRow held = finish(meeting, sequence, key);
