@@ -6,6 +6,7 @@ import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
 
 /** The CPU time from the text of a query to its job graph. */
@@ -36,7 +37,7 @@ final class PlanningSuite implements Suite {
                 for (int mode = 1; mode < MODES.size(); mode++) {
                     bench.report()
                             .atMost(
-                                    title + ": " + MODES.get(mode) + " / off",
+                                    title + ": " + nameOf(MODES.get(mode)) + " / off",
                                     nanos.get(mode).median() / nanos.get(0).median(),
                                     ALLOWED);
                 }
@@ -46,10 +47,16 @@ final class PlanningSuite implements Suite {
             bench.report()
                     .table(
                             "Planning in milliseconds, by weir.mode",
-                            Stream.concat(Stream.of("query"), MODES.stream().map(Object::toString))
+                            Stream.concat(
+                                            Stream.of("query"),
+                                            MODES.stream().map(PlanningSuite::nameOf))
                                     .toList(),
                             rows);
         }
+    }
+
+    private static String nameOf(WeirOptions.Mode mode) {
+        return mode.name().toLowerCase(Locale.ROOT);
     }
 
     /** The first third of the rounds only warms the JVM up. */

@@ -77,7 +77,7 @@ final class SlidingSuite implements Suite {
                     backend);
             keyed(bench, "one partner a row", sparse, backend);
             band(bench, new Rows(window, 1, 0, window / 200), backend);
-            shedding(bench, "100 partners a row", dense, backend);
+            shedding(bench, "100 partners a row", dense.times(2), backend);
             shedding(bench, "one partner a row", sparse, backend);
         }
     }

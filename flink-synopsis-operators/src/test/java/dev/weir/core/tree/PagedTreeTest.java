@@ -2,9 +2,13 @@ package dev.weir.core.tree;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.core.value.RandomTuples;
 import dev.weir.core.value.Tuple;
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
@@ -39,6 +43,40 @@ class PagedTreeTest {
             }
             expected.keySet().forEach(tree::remove);
             assertThat(pages.size()).isZero();
+        }
+    }
+
+    @Test
+    void holdsEveryKindOfValueAndLeavesEarlierPagesAsTheyWere() throws IOException {
+        for (int seed = 0; seed < 20; seed++) {
+            Random random = new Random(seed);
+            MemoryPages pages = new MemoryPages();
+            PagedTree tree = new PagedTree(pages);
+            TreeMap<Tuple, Tuple> expected = new TreeMap<>();
+            Map<MemoryPages, TreeMap<Tuple, Tuple>> checkpoints = new HashMap<>();
+            for (int step = 0; step < 1_500; step++) {
+                Tuple key = RandomTuples.of(random, random.nextInt(3));
+                if (random.nextInt(1_500) < step) {
+                    tree.remove(key);
+                    expected.remove(key);
+                } else {
+                    expected.put(key, RandomTuples.of(random, random.nextInt(4)));
+                    tree.put(key, expected.get(key));
+                }
+                if (step % 300 == 0) {
+                    checkpoints.put(pages.snapshot(), new TreeMap<>(expected));
+                }
+            }
+            checkpoints.put(pages, expected);
+            for (var checkpoint : checkpoints.entrySet()) {
+                List<Map.Entry<Tuple, Tuple>> scanned = new ArrayList<>();
+                new PagedTree(checkpoint.getKey().reread())
+                        .scan(
+                                Tuple.EMPTY,
+                                Tuple.EMPTY,
+                                (key, value) -> scanned.add(Map.entry(key, value)));
+                assertThat(scanned).isEqualTo(List.copyOf(checkpoint.getValue().entrySet()));
+            }
         }
     }
 
