@@ -7,6 +7,7 @@ import dev.weir.testing.Session;
 import dev.weir.testing.TestTable;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.LocalDateTime;
 import java.util.Map;
 import org.apache.flink.table.api.ExplainDetail;
 import org.apache.flink.table.api.PlanReference;
@@ -135,6 +136,40 @@ class SwitchesITCase {
     void resultIsAnInsertOnlyDataStream() throws Exception {
         var stream = session.environment().toDataStream(session.environment().sqlQuery(BOUNDED));
         assertThat(stream.executeAndCollect(5)).containsExactly(Row.of(11));
+    }
+
+    @Test
+    void compiledPlanRunsTheAggregates(@TempDir Path folder) throws Exception {
+        LocalDateTime noon = LocalDateTime.of(2024, 1, 1, 12, 0);
+        session.set("weir.late-rows", "fail")
+                .create(
+                        TestTable.of(
+                                        "r",
+                                        "v INT, ts TIMESTAMP(3)",
+                                        Row.of(1, noon),
+                                        Row.of(2, noon.plusHours(1)))
+                                .with("WATERMARK FOR ts AS ts"))
+                .execute(
+                        "CREATE TABLE results (d DATE, v INT) WITH ('connector' = 'filesystem',"
+                                + " 'format' = 'csv', 'path' = '"
+                                + folder.toUri()
+                                + "')");
+        String json =
+                session.environment()
+                        .compilePlanSql(
+                                "INSERT INTO results SELECT DISTINCT CAST(ts AS DATE), MAX(v) OVER"
+                                    + " (ORDER BY ts ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING) FROM"
+                                    + " r")
+                        .asJsonString();
+        assertThat(json).contains("weir-sliding-aggregate", "weir-closing-aggregate");
+
+        session.environment().loadPlan(PlanReference.fromJsonString(json)).execute().await();
+
+        try (var files = Files.list(folder)) {
+            assertThat(files)
+                    .singleElement()
+                    .satisfies(file -> assertThat(file).hasContent("2024-01-01,2"));
+        }
     }
 
     private String executionPlanOf(String query) {

@@ -4,11 +4,13 @@ import dev.weir.config.Settings;
 import dev.weir.planner.decide.Decider;
 import dev.weir.planner.extract.CorrelatedDisjunctions;
 import dev.weir.planner.extract.Lineage;
+import dev.weir.planner.extract.Options;
 import dev.weir.planner.extract.OverWindows;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.TimeEqualities;
 import dev.weir.planner.extract.TwinWindows;
 import dev.weir.planner.grade.KnownFault;
+import dev.weir.planner.nodes.OwnGrade;
 import dev.weir.planner.nodes.StreamPhysicalSlidingJoin;
 import dev.weir.planner.nodes.StreamPhysicalSynopsisJoin;
 import java.util.ArrayList;
@@ -22,6 +24,8 @@ import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.rel.rules.MultiJoin;
 import org.apache.calcite.tools.RuleSets;
+import org.apache.flink.table.api.config.OptimizerConfigOptions;
+import org.apache.flink.table.planner.plan.PartialFinalType;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
@@ -70,6 +74,36 @@ final class PhysicalPlanner {
     }
 
     RelNode plan(RelNode statement) {
+        RelNode plan = planOnce(statement);
+        if (Plans.nodesOf(plan).noneMatch(PhysicalPlanner::isOpenHalf)) {
+            return plan;
+        }
+        faults.clear();
+        return Options.with(
+                context.getTableConfig(),
+                OptimizerConfigOptions.TABLE_OPTIMIZER_DISTINCT_AGG_SPLIT_ENABLED,
+                false,
+                () -> planOnce(statement));
+    }
+
+    /**
+     * The upper half of a split aggregate does not see the times of rows, by which a declared key
+     * closes.
+     */
+    private static boolean isOpenHalf(RelNode node) {
+        if (node instanceof OwnGrade
+                || !(node instanceof StreamPhysicalGroupAggregate upper
+                        && upper.partialFinalType() == PartialFinalType.FINAL)) {
+            return false;
+        }
+        return Plans.nodesOf(node.getInput(0))
+                .filter(StreamPhysicalGroupAggregate.class::isInstance)
+                .findFirst()
+                .filter(OwnGrade.class::isInstance)
+                .isPresent();
+    }
+
+    private RelNode planOnce(RelNode statement) {
         RelNode root = withSoundSubqueries(statement);
         Attempt stock = run(program, root, true);
         RelNode source = root;

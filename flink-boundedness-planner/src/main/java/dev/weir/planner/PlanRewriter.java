@@ -1,6 +1,8 @@
 package dev.weir.planner;
 
 import dev.weir.core.Verdict;
+import dev.weir.planner.decide.ClosingDecider;
+import dev.weir.planner.decide.ClosingDecision;
 import dev.weir.planner.decide.Decider;
 import dev.weir.planner.decide.Decision;
 import dev.weir.planner.decide.FrameDecider;
@@ -11,6 +13,8 @@ import dev.weir.planner.extract.Block;
 import dev.weir.planner.extract.OverWindow;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.Regrouping;
+import dev.weir.planner.extract.Ttl;
+import dev.weir.planner.nodes.ClosingPlanBuilder;
 import dev.weir.planner.nodes.OwnGrade;
 import dev.weir.planner.nodes.SlidingPlanBuilder;
 import dev.weir.planner.nodes.StreamPhysicalSlidingAggregate;
@@ -34,7 +38,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Replaces what qualifies, from the top down. A block of constant synopses comes first, then a
- * sliding join that frees all rows, then synopses per key, and then one that frees some rows.
+ * sliding join that frees all rows, then synopses per key, and then one that frees some rows. An
+ * aggregate or a Top-N that is left gets its frame or its groups freed.
  */
 final class PlanRewriter {
     private static final Logger LOG = LoggerFactory.getLogger(PlanRewriter.class);
@@ -44,7 +49,7 @@ final class PlanRewriter {
     private final Set<RelNode> mustBeComplete;
     private final Map<RelNode, RelNode> rewritten = new HashMap<>();
 
-    /** For each join, the decision on the largest block that it is in. */
+    /** For each join and aggregate, the decision on the largest block that it is in. */
     private final Map<RelNode, Decision> outermost = new HashMap<>();
 
     /**
@@ -81,7 +86,36 @@ final class PlanRewriter {
         RelNode replaced =
                 leavingFaultsToFlink(
                         () -> isNewAggregate ? replaceBlock(copy) : replaceJoin(node, copy));
+        replaced =
+                replaced != null ? replaced : leavingFaultsToFlink(() -> replaceGroups(node, copy));
         return replaced != null ? replaced : copy;
+    }
+
+    private @Nullable RelNode replaceGroups(RelNode original, RelNode node) {
+        ClosingDecision decision = closingOf(node);
+        Decision block = outermost.get(original);
+        return decision == null
+                ? null
+                : ClosingPlanBuilder.build(
+                        decision,
+                        decision.grade(block == null ? Verdict.NOT_PROVEN : block.verdict()),
+                        decider);
+    }
+
+    private @Nullable ClosingDecision closingOf(RelNode node) {
+        boolean isAllowed =
+                decider.settings().consent().trustsWatermarks()
+                        && !(node instanceof OwnGrade)
+                        && !Ttl.of(node).isSet();
+        return isAllowed ? ClosingDecider.decide(decider, node) : null;
+    }
+
+    /** Whether time frees what a synopsis would hold for each key. */
+    private boolean isFreedByTime(Block block) {
+        RelNode aggregate = block.aggregate();
+        return (aggregate != null && block.joins().isEmpty())
+                ? closingOf(withRewrittenInputs(aggregate)) != null
+                : block.joins().stream().anyMatch(this::slides);
     }
 
     private RelNode replaceWindow(OverWindow window) {
@@ -112,16 +146,16 @@ final class PlanRewriter {
         boolean isSplit =
                 top instanceof StreamPhysicalGroupAggregate aggregate
                         && aggregate.partialFinalType() == PartialFinalType.FINAL;
-        Block block = isSplit ? null : Block.endingAt(top, this::rewrite);
+        Block block =
+                isSplit || top instanceof OwnGrade ? null : Block.endingAt(top, this::rewrite);
         if (block == null) {
             return null;
         }
         Decision decision = decider.decide(block);
         block.joins().forEach(join -> outermost.putIfAbsent(join, decision));
+        outermost.putIfAbsent(top, decision);
         Rewrite rewrite = decision.rewrite();
-        if (rewrite == null
-                || (rewrite.state() == StateGrade.PER_KEY
-                        && block.joins().stream().anyMatch(this::slides))) {
+        if (rewrite == null || (rewrite.state() == StateGrade.PER_KEY && isFreedByTime(block))) {
             return null;
         }
         RelNode plan = SynopsisPlanBuilder.build(decision, rewrite, decider.settings());
@@ -185,7 +219,7 @@ final class PlanRewriter {
         } catch (ValidationException wrongOption) {
             throw wrongOption;
         } catch (RuntimeException | AssertionError e) {
-            LOG.warn("Weir failed to rewrite a join, and leaves it to Flink.", e);
+            LOG.warn("Weir failed to rewrite an operator, and leaves it to Flink.", e);
             return null;
         }
     }

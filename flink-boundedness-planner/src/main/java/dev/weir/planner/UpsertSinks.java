@@ -2,7 +2,9 @@ package dev.weir.planner;
 
 import static org.apache.flink.table.api.config.ExecutionConfigOptions.TABLE_EXEC_SINK_UPSERT_MATERIALIZE;
 
+import dev.weir.planner.extract.Options;
 import dev.weir.planner.extract.Plans;
+import dev.weir.planner.extract.TimeTracer;
 import dev.weir.planner.nodes.StreamPhysicalSlidingJoin;
 import dev.weir.planner.nodes.StreamPhysicalSynopsisJoin;
 import java.util.Set;
@@ -11,7 +13,7 @@ import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.util.ImmutableBitSet;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
-import org.apache.flink.configuration.Configuration;
+import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.config.ExecutionConfigOptions.UpsertMaterialize;
 import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
 import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
@@ -41,7 +43,7 @@ final class UpsertSinks {
                 || !isRewritten(rewritten)) {
             return laterPhases.get();
         }
-        Configuration options = context.getTableConfig().getConfiguration();
+        TableConfig options = context.getTableConfig();
         boolean neverConflicts =
                 context.getTableConfig().get(TABLE_EXEC_SINK_UPSERT_MATERIALIZE)
                                 == UpsertMaterialize.AUTO
@@ -49,18 +51,19 @@ final class UpsertSinks {
                         && Plans.isInsertOnly(rewritten.getInput(0), context);
         // Otherwise Flink puts its materializer in front of the sink where it finds no key.
         return neverConflicts
-                ? with(
+                ? Options.with(
                         options,
                         TABLE_EXEC_SINK_UPSERT_MATERIALIZE,
                         UpsertMaterialize.NONE,
                         laterPhases)
-                : with(options, REQUIRE_ON_CONFLICT, false, laterPhases);
+                : Options.with(options, REQUIRE_ON_CONFLICT, false, laterPhases);
     }
 
     private static boolean isRewritten(RelNode node) {
         RelNode shared = Plans.sharedBlockOf(node);
         return node instanceof StreamPhysicalSynopsisJoin
                 || node instanceof StreamPhysicalSlidingJoin
+                || node instanceof TimeTracer.Filtering
                 || (shared != null && isRewritten(shared))
                 || node.getInputs().stream().anyMatch(UpsertSinks::isRewritten);
     }
@@ -74,20 +77,5 @@ final class UpsertSinks {
     private static ImmutableBitSet primaryKeyOf(Sink sink) {
         return ImmutableBitSet.of(
                 sink.contextResolvedTable().getResolvedSchema().getPrimaryKeyIndexes());
-    }
-
-    private static <T> RelNode with(
-            Configuration options, ConfigOption<T> option, T value, Supplier<RelNode> phases) {
-        T before = options.getOptional(option).orElse(null);
-        options.set(option, value);
-        try {
-            return phases.get();
-        } finally {
-            if (before == null) {
-                options.removeConfig(option);
-            } else {
-                options.set(option, before);
-            }
-        }
     }
 }

@@ -103,7 +103,22 @@ record Scenario(
                         "over-range",
                         "RANGE BETWEEN INTERVAL '90' SECOND PRECEDING AND INTERVAL '30' SECOND"
                                 + " FOLLOWING"),
-                over("over-rows", "ROWS BETWEEN 20 PRECEDING AND 2 FOLLOWING"));
+                over("over-rows", "ROWS BETWEEN 20 PRECEDING AND 2 FOLLOWING"),
+                closing(
+                        "closing-minutes",
+                        "",
+                        "SELECT minute_start, n FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY"
+                            + " minute_start ORDER BY n DESC, side) AS place FROM (SELECT FLOOR(ts"
+                            + " TO MINUTE) AS minute_start, side, COUNT(DISTINCT k) + MAX(v) AS n"
+                            + " FROM "
+                                + BOTH
+                                + " GROUP BY FLOOR(ts TO MINUTE), side)) WHERE place = 1"),
+                closing(
+                        "closing-ids",
+                        "SET 'weir.tables.s.unique' = 'id';",
+                        "SELECT s.id, COUNT(*), SUM(t.v) FROM s JOIN t ON s.k = t.k"
+                                + BAND
+                                + " GROUP BY s.id"));
     }
 
     static Scenario named(String name) {
@@ -162,6 +177,16 @@ record Scenario(
                         + frame
                         + ")";
         return new Scenario(name, "SlidingAggregate", "", query, query, false);
+    }
+
+    private static Scenario closing(String name, String options, String query) {
+        return new Scenario(
+                name,
+                "ClosingAggregate",
+                ON_TIME + options,
+                query,
+                query.replace("FLOOR(ts TO MINUTE)", "date_trunc('minute', ts)"),
+                false);
     }
 
     private static String totalsBy(String group) {

@@ -76,7 +76,7 @@ public final class Decider {
         return new Decider(settings.with(consent), roots, insertOnlyTest);
     }
 
-    boolean isInsertOnly(RelNode node) {
+    public boolean isInsertOnly(RelNode node) {
         return insertOnly.computeIfAbsent(node, insertOnlyTest::test);
     }
 

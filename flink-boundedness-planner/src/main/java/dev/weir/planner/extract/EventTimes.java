@@ -142,7 +142,7 @@ final class EventTimes {
         }
     }
 
-    private static @Nullable Duration sizeOf(WindowSpec window) {
+    static @Nullable Duration sizeOf(WindowSpec window) {
         if (window instanceof TumblingWindowSpec tumbling) {
             return tumbling.getSize();
         }

@@ -5,12 +5,17 @@ import java.util.List;
 import org.apache.calcite.rel.RelWriter;
 import org.apache.calcite.rel.hint.RelHint;
 import org.apache.flink.table.api.TableException;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.planner.calcite.CalciteConfig;
 import org.apache.flink.table.planner.calcite.CalciteConfig$;
 import org.apache.flink.table.planner.plan.nodes.exec.spec.IntervalJoinSpec.WindowBounds;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMultiJoin;
 import org.apache.flink.table.planner.plan.utils.RelTreeWriterImpl;
+import org.apache.flink.table.runtime.operators.bundle.AbstractMapBundleOperator;
+import org.apache.flink.table.runtime.operators.bundle.KeyedMapBundleOperator;
+import org.apache.flink.table.runtime.operators.bundle.MapBundleFunction;
+import org.apache.flink.table.runtime.operators.bundle.trigger.BundleTrigger;
 
 /** Every private field of Flink's planner that Weir touches. */
 public final class FlinkInternals {
@@ -21,7 +26,22 @@ public final class FlinkInternals {
     private static final Field WINDOW_BOUNDS =
             field(StreamPhysicalIntervalJoin.class, "windowBounds");
 
+    private static final Field BUNDLE_FUNCTION = field(AbstractMapBundleOperator.class, "function");
+    private static final Field BUNDLE_TRIGGER =
+            field(AbstractMapBundleOperator.class, "bundleTrigger");
+
     private FlinkInternals() {}
+
+    @SuppressWarnings("unchecked") // Flink's SQL operators take, key and return rows.
+    public static MapBundleFunction<RowData, ?, RowData, RowData> functionOf(
+            KeyedMapBundleOperator<?, ?, ?, ?> operator) {
+        return (MapBundleFunction<RowData, ?, RowData, RowData>) read(BUNDLE_FUNCTION, operator);
+    }
+
+    @SuppressWarnings("unchecked") // As above.
+    public static BundleTrigger<RowData> triggerOf(KeyedMapBundleOperator<?, ?, ?, ?> operator) {
+        return (BundleTrigger<RowData>) read(BUNDLE_TRIGGER, operator);
+    }
 
     public static WindowBounds boundsOf(StreamPhysicalIntervalJoin join) {
         return (WindowBounds) read(WINDOW_BOUNDS, join);

@@ -1,10 +1,18 @@
 package dev.weir.planner.grade;
 
+import dev.weir.WeirOptions;
+import dev.weir.planner.decide.ClosingDecider;
+import dev.weir.planner.decide.ClosingDecision;
 import dev.weir.planner.decide.Decider;
 import dev.weir.planner.decide.FrameDecider;
 import dev.weir.planner.extract.OverWindow;
+import dev.weir.planner.extract.Plans;
+import dev.weir.planner.extract.Ttl;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.calcite.rel.RelNode;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGlobalGroupAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIncrementalGroupAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregateBase;
 
 /** Says what Weir would do for an aggregate that Flink runs, or why it does nothing. */
@@ -16,9 +24,34 @@ final class AggregateAdvice {
     }
 
     Grade add(Grade grade, RelNode node) {
-        return node instanceof StreamPhysicalOverAggregateBase over
-                ? onWindow(grade, new OverWindow(over))
-                : grade;
+        if (node instanceof StreamPhysicalOverAggregateBase over) {
+            return onWindow(grade, new OverWindow(over));
+        }
+        // In two phases, the first one has the original input and keys.
+        boolean isSecondPhase =
+                node instanceof StreamPhysicalGlobalGroupAggregate
+                        || node instanceof StreamPhysicalIncrementalGroupAggregate;
+        ClosingDecision closing =
+                ClosingDecider.decide(
+                        decider, isSecondPhase ? Plans.throughTransport(node.getInput(0)) : node);
+        return closing == null ? grade : onGroups(grade, closing, Ttl.of(node).isSet());
+    }
+
+    private Grade onGroups(Grade grade, ClosingDecision closing, boolean hasTtl) {
+        List<String> fix = new ArrayList<>();
+        if (!decider.settings().rewrites()) {
+            fix.add(KnownFault.REWRITE_MODE);
+        }
+        if (!decider.settings().consent().trustsWatermarks()) {
+            fix.add("SET '" + WeirOptions.LATE_ROWS.key() + "' = 'fail';");
+        }
+        return grade.because(
+                        "With weir.mode = rewrite"
+                                + (hasTtl ? ", no state TTL" : "")
+                                + " and weir.late-rows = fail or drop, a ClosingAggregate frees"
+                                + " groups exactly: "
+                                + closing.reason())
+                .withFixes(hasTtl || fix.isEmpty() ? List.of() : List.of(String.join("\n", fix)));
     }
 
     private Grade onWindow(Grade grade, OverWindow window) {

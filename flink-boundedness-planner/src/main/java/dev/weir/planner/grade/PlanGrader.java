@@ -236,7 +236,9 @@ public final class PlanGrader {
     }
 
     private static String nameOf(RelNode node) {
-        return node instanceof StreamPhysicalRank rank && RankUtil.canConvertToDeduplicate(rank)
+        return node instanceof StreamPhysicalRank rank
+                        && !(node instanceof OwnGrade)
+                        && RankUtil.canConvertToDeduplicate(rank)
                 ? "Deduplicate"
                 : node.getRelTypeName().replace("StreamPhysical", "");
     }

@@ -10,7 +10,8 @@ public final class ExecNodes {
             List.of(
                     StreamExecSynopsisJoin.class,
                     StreamExecSlidingJoin.class,
-                    StreamExecSlidingAggregate.class);
+                    StreamExecSlidingAggregate.class,
+                    StreamExecClosingAggregate.class);
 
     private ExecNodes() {}
 

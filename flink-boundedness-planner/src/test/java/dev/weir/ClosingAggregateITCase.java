@@ -1,0 +1,34 @@
+package dev.weir;
+
+import dev.weir.testing.Readings;
+import dev.weir.testing.TestTable;
+import java.util.List;
+
+class ClosingAggregateITCase extends OperatorContract {
+    private static final String EXACT = "SET 'weir.late-rows' = 'fail';";
+
+    @Override
+    String operator() {
+        return "ClosingAggregate";
+    }
+
+    @Override
+    boolean returnsOnlyInserts() {
+        return false;
+    }
+
+    @Override
+    List<TestTable> tables() {
+        return List.of(Readings.table(3, 300, true));
+    }
+
+    @Override
+    List<Case> cases() {
+        String query =
+                "SELECT k, CAST(ts AS DATE), COUNT(DISTINCT s), SUM(v) FROM r GROUP BY k, CAST(ts"
+                        + " AS DATE)";
+        return List.of(
+                new Case("days", EXACT, query),
+                new Case("days, split and in batches", EXACT + ClosingITCase.SPLIT_BATCHES, query));
+    }
+}

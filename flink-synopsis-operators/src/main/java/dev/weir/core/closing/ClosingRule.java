@@ -1,0 +1,46 @@
+package dev.weir.core.closing;
+
+import dev.weir.core.sliding.Shift;
+import java.io.Serializable;
+import java.util.List;
+
+/**
+ * When a group is complete. Fields are positions in the input row. A group with NULL in a field
+ * that the rule reads never is.
+ *
+ * @param horizons the least of them counts
+ * @param amount the span of a cluster, or the slack of an order
+ * @param time the row's event time and its lag. The cell is negative if the rule needs none.
+ * @param valueField the ordered column, or negative
+ * @param declaration the key of the option that the rule relies on, or empty
+ */
+public record ClosingRule(
+        Kind kind,
+        List<Horizon> horizons,
+        long amount,
+        Shift time,
+        int valueField,
+        String declaration)
+        implements Serializable {
+    /** What ends a group. */
+    public enum Kind {
+        /** The watermark passes the horizon of its key. */
+        TIME,
+        /**
+         * The watermark passes the time of its first row by the span. The horizons only name the
+         * fields.
+         */
+        CLUSTER,
+        /** The least value that an ordered column can still take passes the horizon of its key. */
+        ORDER
+    }
+
+    public boolean dependsOnZone() {
+        return horizons.stream().anyMatch(horizon -> horizon.steps().contains(Step.TO_INSTANT));
+    }
+
+    /** Savepoints hold this text. */
+    public String format() {
+        return "closed by " + kind + " " + horizons + " within " + amount;
+    }
+}
