@@ -54,7 +54,7 @@ record Comparison(
                     format(
                             "\n"
                                 + "  Replayed in time order, %d rows at a step, Weir held at most"
-                                + " %,d rows after a step.",
+                                + " %,d entries after a step.",
                             SteppedRun.STEP_ROWS, inStep.peakRows()));
         }
         Measurement run = median(stock);

@@ -48,7 +48,7 @@ class ComparisonTest {
                                         timed.weir(),
                                         inStep)
                                 .render())
-                .contains("at most 7 rows", "THE ANSWERS DIFFER");
+                .contains("at most 7 entries", "THE ANSWERS DIFFER");
     }
 
     @Test

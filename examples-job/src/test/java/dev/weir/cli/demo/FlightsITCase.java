@@ -95,7 +95,7 @@ class FlightsITCase {
         String finished = sections.get(4);
         assertThat(finished).contains("SlidingJoin [state time]");
         assertThat(bytes(finished, "Weir", 2)).isLessThan(bytes(finished, "stock Flink", 2) / 10);
-        Matcher held = Pattern.compile("held at most ([\\d,]+) rows").matcher(finished);
+        Matcher held = Pattern.compile("held at most ([\\d,]+) entries").matcher(finished);
         assertThat(held.find()).isTrue();
         // Within a step, the join can hold that step's rows as well.
         assertThat(Long.parseLong(held.group(1).replace(",", "")))
