@@ -3,6 +3,7 @@ package dev.weir.planner.nodes;
 import dev.weir.core.Verdict;
 import dev.weir.core.analysis.Layout;
 import dev.weir.core.query.Query;
+import dev.weir.core.query.Size;
 import dev.weir.planner.decide.Decision;
 import dev.weir.planner.decide.Rewrite;
 import dev.weir.planner.extract.FlinkInternals;
@@ -35,8 +36,26 @@ public final class StreamPhysicalSynopsisJoin extends StreamPhysicalMultiJoin
         implements RowFacts.Provider {
     private final Details details;
 
-    /** What does not change when the node is copied. */
-    record Details(Decision decision, Rewrite rewrite, SynopsisSpec spec, RowFacts facts) {}
+    /** What does not change when the node is copied. Flink asks for its terms over and over. */
+    record Details(
+            Decision decision,
+            Rewrite rewrite,
+            SynopsisSpec spec,
+            RowFacts facts,
+            Size entries,
+            Map<String, String> terms,
+            String digest) {
+        Details(Decision decision, Rewrite rewrite, SynopsisSpec spec, RowFacts facts) {
+            this(
+                    decision,
+                    rewrite,
+                    spec,
+                    facts,
+                    rewrite.layout().entries(),
+                    SynopsisTerms.of(rewrite.layout()),
+                    SpecJson.write(spec).toString());
+        }
+    }
 
     @SuppressWarnings("NullAway") // The overridden methods are the only users of the key extractor.
     StreamPhysicalSynopsisJoin(
@@ -70,7 +89,7 @@ public final class StreamPhysicalSynopsisJoin extends StreamPhysicalMultiJoin
                 "SynopsisJoin",
                 verdict,
                 rewrite.state(),
-                rewrite.state() == StateGrade.CONSTANT ? rewrite.layout().entries().count() : null,
+                rewrite.state() == StateGrade.CONSTANT ? details.entries().count() : null,
                 rewrite.guarantee(),
                 decision().reason(),
                 fixes);
@@ -91,7 +110,7 @@ public final class StreamPhysicalSynopsisJoin extends StreamPhysicalMultiJoin
         for (int i = 0; i < getInputs().size(); i++) {
             writer.input("input#" + i, getInput(i));
         }
-        SynopsisTerms.describe(details.rewrite().layout(), writer);
+        details.terms().forEach(writer::item);
         GradeTerms.describe(
                 grade(decision().verdict(), List.of()),
                 writer,
@@ -99,7 +118,7 @@ public final class StreamPhysicalSynopsisJoin extends StreamPhysicalMultiJoin
         // Flink takes nodes with one digest to be the same.
         boolean isDigest =
                 !FlinkInternals.explains(writer) && !(writer instanceof RelDescriptionWriterImpl);
-        return isDigest ? writer.item("spec", SpecJson.write(details.spec()).toString()) : writer;
+        return isDigest ? writer.item("spec", details.digest()) : writer;
     }
 
     @Override

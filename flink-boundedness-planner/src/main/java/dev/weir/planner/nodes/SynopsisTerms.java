@@ -6,17 +6,18 @@ import dev.weir.core.query.Measure;
 import dev.weir.core.query.Query;
 import dev.weir.core.query.Selection;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.apache.calcite.rel.RelWriter;
 
 /** How EXPLAIN shows a synopsis layout. */
 final class SynopsisTerms {
     private SynopsisTerms() {}
 
-    static void describe(Layout layout, RelWriter writer) {
+    static Map<String, String> of(Layout layout) {
         Query query = layout.query();
         Selection selection = query.selection();
         List<String> selected = new ArrayList<>(names(query, selection.columns()));
@@ -25,12 +26,16 @@ final class SynopsisTerms {
         for (int stream = 0; stream < query.streams().size(); stream++) {
             synopses.add(query.streams().get(stream).name() + ": " + kept(layout, stream));
         }
-        writer.item(
-                        "select",
-                        (selection.kind() == Selection.Kind.DISTINCT ? "DISTINCT " : "")
-                                + String.join(", ", selected))
-                .itemIf("synopses", String.join("; ", synopses), layout.keepsRows())
-                .item("partitionBy", String.join(", ", names(query, layout.partitionOf(0))));
+        Map<String, String> terms = new LinkedHashMap<>();
+        terms.put(
+                "select",
+                (selection.kind() == Selection.Kind.DISTINCT ? "DISTINCT " : "")
+                        + String.join(", ", selected));
+        if (layout.keepsRows()) {
+            terms.put("synopses", String.join("; ", synopses));
+        }
+        terms.put("partitionBy", String.join(", ", names(query, layout.partitionOf(0))));
+        return terms;
     }
 
     private static String kept(Layout layout, int stream) {
