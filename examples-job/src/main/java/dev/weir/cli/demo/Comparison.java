@@ -31,12 +31,9 @@ record Comparison(
     /** Whether every run, on either side, ended with the same rows. */
     boolean answersAgree() {
         return Stream.concat(
-                                Stream.concat(stock.stream(), weir.stream())
-                                        .map(Measurement::answer),
-                                Stream.ofNullable(inStep).map(SteppedRun::answer))
-                        .distinct()
-                        .count()
-                == 1;
+                        Stream.concat(stock.stream(), weir.stream()).map(Measurement::answer),
+                        Stream.ofNullable(inStep).map(SteppedRun::answer))
+                .allMatch(stock.get(0).answer()::hasSameRowsAs);
     }
 
     String render() {

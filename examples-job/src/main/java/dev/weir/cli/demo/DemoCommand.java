@@ -8,6 +8,8 @@ import dev.weir.cli.session.EmbeddedHost;
 import dev.weir.cli.session.Session;
 import dev.weir.cli.session.SessionFlags;
 import dev.weir.cli.text.Paragraphs;
+import dev.weir.cli.trial.FlightsData;
+import dev.weir.cli.trial.HeldRows;
 import dev.weir.report.QueryReport;
 import dev.weir.report.StateGrade;
 import java.io.PrintWriter;

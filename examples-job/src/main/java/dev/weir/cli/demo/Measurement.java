@@ -1,8 +1,7 @@
 package dev.weir.cli.demo;
 
+import dev.weir.cli.trial.Tally;
 import java.time.Duration;
-import java.util.Map;
-import org.apache.flink.types.Row;
 
 /**
  * One run of one query.
@@ -10,12 +9,10 @@ import org.apache.flink.types.Row;
  * @param halfBytes the size of a checkpoint after half of the input
  * @param allBytes the size of a checkpoint after all of it
  * @param time from the first row to the end of the second checkpoint
- * @param answer how often each row is in the final result
  */
-record Measurement(
-        int inputRows, long halfBytes, long allBytes, Duration time, Map<Row, Long> answer) {
+record Measurement(long inputRows, long halfBytes, long allBytes, Duration time, Tally answer) {
 
     long resultRows() {
-        return answer.values().stream().mapToLong(Long::longValue).sum();
+        return answer.rows();
     }
 }

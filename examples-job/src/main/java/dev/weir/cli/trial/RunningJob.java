@@ -90,7 +90,8 @@ public final class RunningJob {
     private static boolean allTasksRun(AccessExecutionGraph graph) {
         boolean hasTasks = false;
         for (AccessExecutionVertex task : graph.getAllExecutionVertices()) {
-            if (task.getExecutionState() != ExecutionState.RUNNING) {
+            if (task.getExecutionState() != ExecutionState.RUNNING
+                    && task.getExecutionState() != ExecutionState.FINISHED) {
                 return false;
             }
             hasTasks = true;

@@ -2,28 +2,14 @@ package dev.weir.cli.demo;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.cli.trial.Tally;
 import dev.weir.report.PlanNode;
 import dev.weir.report.QueryReport;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
-import org.apache.flink.types.Row;
-import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.Test;
 
 class ComparisonTest {
-
-    @Test
-    void theAnswerIsTheNetOfTheChanges() {
-        try (Replay replay = Replay.open()) {
-            replay.addChange(Row.of("a"));
-            replay.addChange(Row.of("b"));
-            replay.addChange(Row.ofKind(RowKind.UPDATE_BEFORE, "a"));
-            replay.addChange(Row.ofKind(RowKind.UPDATE_AFTER, "b"));
-
-            assertThat(replay.answer()).isEqualTo(Map.of(Row.of("b"), 2L));
-        }
-    }
 
     @Test
     void oneRunWithAnotherAnswerIsADisagreement() {
@@ -37,7 +23,7 @@ class ComparisonTest {
     @Test
     void theRunInStepMustAgreeToo() {
         Comparison timed = compare(List.of(run(1, "a")), List.of(run(1, "a")));
-        SteppedRun inStep = new SteppedRun(7, Map.of(Row.of("b"), 1L));
+        SteppedRun inStep = new SteppedRun(7, new Tally(1, 1, "b".hashCode()));
 
         assertThat(
                         new Comparison(
@@ -69,6 +55,6 @@ class ComparisonTest {
 
     private static Measurement run(int millis, String value) {
         return new Measurement(
-                1, 1_000, 2_000, Duration.ofMillis(millis), Map.of(Row.of(value), 1L));
+                1, 1_000, 2_000, Duration.ofMillis(millis), new Tally(millis, 1, value.hashCode()));
     }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.weir.cli.Outcome;
 import dev.weir.cli.Scripts;
 import dev.weir.cli.script.Statement;
+import dev.weir.cli.trial.FlightsData;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
