@@ -99,6 +99,13 @@ public final class WeirOptions {
                     .withDescription(
                             "The size of the largest answer to a standing query, as JSON.");
 
+    public static final ConfigOption<MemorySize> STANDING_MATCH_MEMORY =
+            key("weir.standing.match-memory")
+                    .memoryType()
+                    .defaultValue(MemorySize.ofMebiBytes(64))
+                    .withDescription(
+                            "The heap for the matches of standing queries, in each subtask.");
+
     private WeirOptions() {}
 
     /** How far Weir goes. */

@@ -51,7 +51,8 @@ public record Settings(
                     WeirOptions.STANDING_RETENTION,
                     WeirOptions.STANDING_MAX_QUERIES,
                     WeirOptions.STANDING_MAX_ANSWER_ROWS,
-                    WeirOptions.STANDING_MAX_ANSWER_SIZE);
+                    WeirOptions.STANDING_MAX_ANSWER_SIZE,
+                    WeirOptions.STANDING_MATCH_MEMORY);
 
     /** Reads the options, and fails on one that is unknown or has a bad value. */
     public static Settings read(TableConfig config) {
@@ -132,7 +133,9 @@ public record Settings(
                 new Limits(
                         count(own, WeirOptions.STANDING_MAX_QUERIES),
                         count(own, WeirOptions.STANDING_MAX_ANSWER_ROWS),
-                        size.getBytes()));
+                        size.getBytes(),
+                        value(own, WeirOptions.STANDING_MATCH_MEMORY, "a size such as '64 mb'")
+                                .getBytes()));
     }
 
     private static int count(Configuration own, ConfigOption<Integer> option) {

@@ -41,10 +41,9 @@ final class Rig {
 
     final List<String> answers = new ArrayList<>();
     long retention = Workload.RETENTION;
-    Limits limits = new Limits(100, 100_000, 1 << 24);
+    Limits limits = new Limits(100, 100_000, 1 << 24, 1 << 24);
     LateRows lateRows = LateRows.KEEP;
     long allowedLateness;
-    long maxMatches = ShardOperator.MAX_SHARED_MATCHES;
     ZoneId zone = ZoneOffset.UTC;
     StateBackend backend = new HashMapStateBackend();
     List<String> schemas = Workload.SCHEMAS;
@@ -98,7 +97,7 @@ final class Rig {
         for (int i = 0; i < parallelism; i++) {
             shards.add(
                     new KeyedTwoInputStreamOperatorTestHarness<>(
-                            new ShardOperator(spec, 0, maxMatches),
+                            new ShardOperator(spec, 0),
                             ShardOperator::shardOf,
                             null,
                             Types.INT,

@@ -191,20 +191,20 @@ class StandingInputTest {
 
     @Test
     void queriesAreLimited() throws Exception {
-        rig.limits = new Limits(1, 10, 1_000);
+        rig.limits = new Limits(1, 10, 1_000, 1_000);
         assertThat(ask("SELECT n FROM a").get(0).path("error").asText()).contains("max-queries");
     }
 
     @Test
     void rowsOfAnAnswerAreLimited() throws Exception {
-        rig.limits = new Limits(2, 3, 1_000);
+        rig.limits = new Limits(2, 3, 1_000, 1_000);
         assertThat(ask("SELECT l.n FROM a l, a r").get(0).path("error").asText())
                 .contains("3 rows", "max-answer-rows");
     }
 
     @Test
     void sizeOfAnAnswerIsLimitedInBytes() throws Exception {
-        rig.limits = new Limits(2, 10, 1_000);
+        rig.limits = new Limits(2, 10, 1_000, 1_000);
         assertThat(ask("SELECT '" + "東".repeat(160) + "' FROM a").get(0).path("error").asText())
                 .contains("1,000 bytes", "max-answer-size");
     }

@@ -2,6 +2,7 @@ package dev.weir.runtime.standing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.weir.core.standing.Limits;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
@@ -31,7 +32,7 @@ class StandingOracleTest {
             Collections.shuffle(workload.commands, random);
         }
         if (seed % 3 == 0) {
-            rig.maxMatches = 20;
+            rig.limits = new Limits(100, 100_000, 1 << 24, 5_000);
         }
         if (seed % 8 == 5) {
             rig.backend = new EmbeddedRocksDBStateBackend();

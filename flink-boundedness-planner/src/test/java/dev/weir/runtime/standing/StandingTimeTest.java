@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.weir.core.sliding.LateRows;
+import dev.weir.core.standing.Limits;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
@@ -78,8 +79,8 @@ class StandingTimeTest {
         register(0, "SELECT COUNT(*), SUM(k) FROM a WHERE k > 10", "60 s");
         invoke(49);
         rig.passAtSequencer(2);
-        for (int i = 0; i < 100 && rig.keptMatches() == 0; i++) {
-            rig.passAtShards(10);
+        for (int i = 0; i < 1_000 && rig.keptMatches() == 0; i++) {
+            rig.passAtShards(1);
         }
         assertThat(rig.keptMatches()).isBetween(1L, 39L);
         assertThat(rig.answers).isEmpty();
@@ -99,9 +100,9 @@ class StandingTimeTest {
         rig.passAtSequencer(SequencerOperator.QUIET_AFTER);
         rows(10_001, 12_000);
         long bytes = rig.stateBytes();
-        rows(12_001, 30_000);
+        rows(12_001, 20_000);
         assertThat(rig.stateBytes()).isCloseTo(bytes, withinPercentage(5));
-        assertThat(rig.keptMatches()).isBetween(1_000L, 1_040L);
+        assertThat(rig.keptMatches()).isBetween(1_000L, 1_000L + 8 * 50);
         rig.command("{\"at\": \"%s\", \"drop\": \"q\"}".formatted(at(0)));
         rig.settle();
         assertThat(rig.keptMatches()).isZero();
@@ -109,7 +110,7 @@ class StandingTimeTest {
 
     @Test
     void queryOverTheLimitOnMatchesIsAnsweredFromTheStore() throws Exception {
-        rig.maxMatches = 10;
+        rig.limits = new Limits(100, 100, 1_000, 2_000);
         rig.start(1);
         register(0, "SELECT COUNT(*) FROM a", "60 s");
         rows(1, 50);
@@ -187,7 +188,7 @@ class StandingTimeTest {
     private void rows(int first, int last) throws Exception {
         for (int second = first; second <= last; second++) {
             row(second, second);
-            if (second % 500 == 0) {
+            if (second % 50 == 0) {
                 advance(second);
             }
         }

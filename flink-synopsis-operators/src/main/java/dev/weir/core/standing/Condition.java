@@ -28,6 +28,9 @@ interface Condition {
         List<Predicate> members = isOr ? ((Or) predicate).terms() : ((And) predicate).terms();
         Condition[] parts = new Condition[members.size()];
         Arrays.setAll(parts, i -> of(members.get(i), terms));
+        if (parts.length == 0) {
+            return isOr ? (left, right) -> false : (left, right) -> true;
+        }
         if (parts.length == 1) {
             return parts[0];
         }

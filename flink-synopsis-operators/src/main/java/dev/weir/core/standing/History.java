@@ -9,10 +9,23 @@ import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The rows of some shards. Each shard is a tree, in the order of table, time and arrival. */
+/**
+ * The rows of some shards. Each shard is a tree of blocks, ordered by their table and their latest
+ * time. A block holds rows that came one after another, which share the cost of storing and
+ * freeing.
+ */
 public final class History {
-    private static final int SEQUENCE = 2;
+    /** The most rows in a block, and so the number worth sending to one shard at a time. */
+    public static final int BLOCK_ROWS = 32;
 
+    public static final int BLOCKS_PER_PAGE = 8;
+
+    // The cells of a block's key, after its table and its latest time.
+    private static final int SEQUENCE = 2;
+    private static final int EARLIEST = 3;
+    private static final int WIDTH = 4;
+
+    private final List<Tuple> openBlock = new ArrayList<>();
     private final IntFunction<PagedTree> trees;
     private final BitSet shards;
     private final int tables;
@@ -22,7 +35,7 @@ public final class History {
      * Takes over stored rows.
      *
      * @param trees gives a shard's tree, which is valid until it is asked for another
-     * @param lastSequence at least that of any stored row
+     * @param lastSequence at least that of any stored block
      */
     public History(IntFunction<PagedTree> trees, BitSet shards, int tables, long lastSequence) {
         this.trees = trees;
@@ -40,50 +53,101 @@ public final class History {
     }
 
     void add(Tuple row) {
-        Tuple key = Tuple.of(row.getLong(Rows.TABLE), Rows.timeOf(row), ++lastSequence);
-        trees.apply((int) row.getLong(Rows.SHARD)).put(key, row);
+        if (!openBlock.isEmpty() && !fitsOpenBlock(row)) {
+            flush();
+        }
+        openBlock.add(row);
+    }
+
+    private boolean fitsOpenBlock(Tuple row) {
+        Tuple first = openBlock.get(0);
+        return openBlock.size() < BLOCK_ROWS
+                && first.getLong(Rows.SHARD) == row.getLong(Rows.SHARD)
+                && first.getLong(Rows.TABLE) == row.getLong(Rows.TABLE);
+    }
+
+    /** Writes the latest rows to their tree, as a snapshot needs. */
+    public void flush() {
+        if (openBlock.isEmpty()) {
+            return;
+        }
+        Tuple first = openBlock.get(0);
+        Tuple block = new Tuple(first.size() * openBlock.size());
+        long earliest = Long.MAX_VALUE;
+        long latest = Long.MIN_VALUE;
+        int next = 0;
+        for (Tuple row : openBlock) {
+            earliest = Math.min(earliest, Rows.timeOf(row));
+            latest = Math.max(latest, Rows.timeOf(row));
+            for (int cell = 0; cell < row.size(); cell++) {
+                block.set(next++, row, cell);
+            }
+        }
+        openBlock.clear();
+        Tuple key =
+                Tuple.of(first.getLong(Rows.TABLE), latest, ++lastSequence, earliest, first.size());
+        trees.apply((int) first.getLong(Rows.SHARD)).put(key, block);
     }
 
     /** Shows the rows of one table in one shard, after the one time and up to the other. */
     void scan(int shard, int table, long after, long until, Consumer<Tuple> visitor) {
+        flush();
         trees.apply(shard)
                 .scan(
                         Tuple.of(table, after, Long.MAX_VALUE),
-                        Tuple.of(table, until),
-                        (key, row) -> {
-                            visitor.accept(row);
+                        Tuple.of(table),
+                        (key, block) -> {
+                            if (key.getLong(EARLIEST) <= until) {
+                                unpack(key, block, after, until, visitor);
+                            }
                             return true;
                         });
     }
 
-    /** A walk that frees the rows up to a time. */
+    private static void unpack(
+            Tuple key, Tuple block, long after, long until, Consumer<Tuple> visitor) {
+        int width = (int) key.getLong(WIDTH);
+        for (int start = 0; start < block.size(); start += width) {
+            long time = block.getLong(start + Rows.TIME);
+            if (time > after && time <= until) {
+                Tuple row = new Tuple(width);
+                for (int cell = 0; cell < width; cell++) {
+                    row.set(cell, block, start + cell);
+                }
+                visitor.accept(row);
+            }
+        }
+    }
+
+    /** A walk that frees the blocks with no row after a time. */
     Walk sweep(long horizon) {
         BitSet all = new BitSet();
         all.set(0, tables);
-        return new Walk(all, Long.MIN_VALUE, horizon, (tree, key, row) -> tree.remove(key));
+        return new Walk(all, Long.MIN_VALUE, horizon, (tree, key, block) -> tree.remove(key));
     }
 
     /** A walk that shows the rows after a time which are stored now, and none that come later. */
     Walk replay(BitSet ofTables, long after, Consumer<Tuple> visitor) {
+        flush();
         long last = lastSequence;
         return new Walk(
                 ofTables,
                 after,
                 Long.MAX_VALUE,
-                (tree, key, row) -> {
+                (tree, key, block) -> {
                     if (key.getLong(SEQUENCE) <= last) {
-                        visitor.accept(row);
+                        unpack(key, block, after, Long.MAX_VALUE, visitor);
                     }
                 });
     }
 
     private interface Action {
-        void apply(PagedTree tree, Tuple key, Tuple row);
+        void apply(PagedTree tree, Tuple key, Tuple block);
     }
 
     /** A scan of all shards in small steps, between which rows may come and go. */
     final class Walk {
-        private static final int ROWS_PER_STEP = 256;
+        private static final int BLOCKS_PER_STEP = 8;
 
         private final BitSet ofTables;
         private final long after;
@@ -108,14 +172,15 @@ public final class History {
             }
             PagedTree tree = trees.apply(shard);
             List<Tuple> keys = new ArrayList<>();
-            List<Tuple> rows = new ArrayList<>();
+            List<Tuple> blocks = new ArrayList<>();
             tree.scan(
                     resumeAt == null ? Tuple.of(table, after, Long.MAX_VALUE) : resumeAt,
                     Tuple.of(table, until),
-                    (key, row) -> keys.add(key) && rows.add(row) && keys.size() <= ROWS_PER_STEP);
-            resumeAt = keys.size() > ROWS_PER_STEP ? keys.remove(ROWS_PER_STEP) : null;
+                    (key, block) ->
+                            keys.add(key) && blocks.add(block) && keys.size() <= BLOCKS_PER_STEP);
+            resumeAt = keys.size() > BLOCKS_PER_STEP ? keys.remove(BLOCKS_PER_STEP) : null;
             for (int i = 0; i < keys.size(); i++) {
-                action.apply(tree, keys.get(i), rows.get(i));
+                action.apply(tree, keys.get(i), blocks.get(i));
             }
             if (resumeAt == null) {
                 table = ofTables.nextSetBit(table + 1);

@@ -9,24 +9,33 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * Finds the ranges that hold a value, in O(log n) for each one found.
  *
  * <p>The ranges are sorted by their low ends, and the middle of every stretch knows the stretch's
- * highest end. A change takes effect, in linear time, at the next search.
+ * highest end. Ends are stored as their ranks, which are small ints whatever the type. After a
+ * change, the next search builds all this anew.
  */
 final class Intervals<T> {
+    private static final int LOW = 0;
+    private static final int HIGH = 1;
+    private static final int HIGHEST = 2;
+    private static final int WIDTH = 3;
+
     private final List<Entry<T>> entries = new ArrayList<>(1);
     private final Predicate<T> isAlive;
     private int dead;
     private boolean hasChanged;
 
-    // An open end is NULL.
-    private Tuple lows = Tuple.EMPTY;
-    private Tuple highs = Tuple.EMPTY;
-    private Tuple highest = Tuple.EMPTY;
+    /** The distinct ends in order. The rank of the i-th is 2i + 1, and even ranks lie between. */
+    private Tuple ends = Tuple.EMPTY;
 
+    private int[] ranks = {};
+    private List<T> owners = List.of();
+
+    /** An open end is NULL. */
     private record Entry<T>(Value low, Value high, T owner) {}
 
     Intervals(Predicate<T> isAlive) {
@@ -44,36 +53,41 @@ final class Intervals<T> {
 
     /** Notes that an owner of so many ranges is no longer alive. Returns whether none is left. */
     boolean forget(int ranges) {
-        hasChanged = true;
         dead += ranges;
         if (2 * dead >= entries.size()) {
             purge();
+            hasChanged = true;
         }
         return entries.isEmpty();
     }
 
-    /** Shows the owners of the ranges that hold the first cell. Returns whether there is one. */
+    /**
+     * Shows the owners of the ranges that hold the first cell, some of which may be dead. Returns
+     * whether there is one.
+     */
     boolean stab(Tuple value, Consumer<T> found) {
         if (hasChanged) {
             rebuild();
         }
-        return stab(value, 0, entries.size(), found);
+        return stab(rankOf(value), 0, ranks.length / WIDTH, found);
     }
 
-    private boolean stab(Tuple value, int from, int to, Consumer<T> found) {
+    private boolean stab(int rank, int from, int to, Consumer<T> found) {
         boolean isFound = false;
         int first = from;
-        while (first < to) {
-            int middle = (first + to) >>> 1;
-            if (!reaches(highest, middle, value, 0)) {
+        int end = to;
+        while (first < end) {
+            int middle = (first + end) >>> 1;
+            if (ranks[WIDTH * middle + HIGHEST] < rank) {
                 break;
             }
-            isFound |= first < middle && stab(value, first, middle, found);
-            if (!lows.isNull(middle) && lows.compareCell(middle, value, 0) > 0) {
-                break;
+            if (ranks[WIDTH * middle + LOW] > rank) {
+                end = middle;
+                continue;
             }
-            if (reaches(highs, middle, value, 0)) {
-                found.accept(entries.get(middle).owner());
+            isFound |= first < middle && stab(rank, first, middle, found);
+            if (ranks[WIDTH * middle + HIGH] >= rank) {
+                found.accept(owners.get(middle));
                 isFound = true;
             }
             first = middle + 1;
@@ -81,8 +95,21 @@ final class Intervals<T> {
         return isFound;
     }
 
-    private static boolean reaches(Tuple ends, int end, Tuple values, int value) {
-        return ends.isNull(end) || ends.compareCell(end, values, value) >= 0;
+    private int rankOf(Tuple value) {
+        int low = 0;
+        int high = ends.size();
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            int order = ends.compareCell(middle, value, 0);
+            if (order == 0) {
+                return 2 * middle + 1;
+            } else if (order < 0) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return 2 * low;
     }
 
     private void purge() {
@@ -93,32 +120,39 @@ final class Intervals<T> {
     private void rebuild() {
         purge();
         entries.sort(Comparator.comparing(Entry::low));
-        lows = new Tuple(entries.size());
-        highs = new Tuple(entries.size());
-        for (int i = 0; i < entries.size(); i++) {
-            lows.set(i, entries.get(i).low());
-            highs.set(i, entries.get(i).high());
+        List<Value> sorted =
+                Stream.concat(entries.stream().map(Entry::low), entries.stream().map(Entry::high))
+                        .filter(end -> !end.isNull())
+                        .sorted()
+                        .distinct()
+                        .toList();
+        ends = new Tuple(sorted.size());
+        for (int i = 0; i < sorted.size(); i++) {
+            ends.set(i, sorted.get(i));
         }
-        highest = highs.copy();
+        ranks = new int[WIDTH * entries.size()];
+        for (int i = 0; i < entries.size(); i++) {
+            ranks[WIDTH * i + LOW] = rankOf(entries.get(i).low(), 0);
+            ranks[WIDTH * i + HIGH] = rankOf(entries.get(i).high(), Integer.MAX_VALUE);
+        }
         findHighest(0, entries.size());
+        owners = List.copyOf(entries.stream().map(Entry::owner).toList());
         hasChanged = false;
     }
 
-    /** Returns the middle of the stretch. */
-    private int findHighest(int from, int to) {
-        int middle = (from + to) >>> 1;
-        if (from < middle) {
-            raise(middle, findHighest(from, middle));
-        }
-        if (middle + 1 < to) {
-            raise(middle, findHighest(middle + 1, to));
-        }
-        return middle;
+    private int rankOf(Value end, int ifOpen) {
+        Tuple cell = new Tuple(1);
+        cell.set(0, end);
+        return end.isNull() ? ifOpen : rankOf(cell);
     }
 
-    private void raise(int parent, int child) {
-        if (highest.isNull(child) || !reaches(highest, parent, highest, child)) {
-            highest.set(parent, highest, child);
+    private int findHighest(int from, int to) {
+        if (from == to) {
+            return -1;
         }
+        int middle = (from + to) >>> 1;
+        int others = Math.max(findHighest(from, middle), findHighest(middle + 1, to));
+        ranks[WIDTH * middle + HIGHEST] = Math.max(others, ranks[WIDTH * middle + HIGH]);
+        return ranks[WIDTH * middle + HIGHEST];
     }
 }

@@ -2,8 +2,14 @@ package dev.weir.core.standing;
 
 import java.io.Serializable;
 
-/** What one job, and one invocation, may take. The size of an answer is that of its JSON. */
-public record Limits(int queries, int answerRows, long answerBytes) implements Serializable {
+/**
+ * What one job, and one invocation, may take.
+ *
+ * @param answerBytes as JSON
+ * @param matchBytes the heap that the kept matches of one subtask take, as estimated
+ */
+public record Limits(int queries, int answerRows, long answerBytes, long matchBytes)
+        implements Serializable {
     /** The rows of both sides that pass their own filters within the window of a join. */
     public static final int JOIN_ROWS = 1_000_000;
 

@@ -15,19 +15,27 @@ import org.jspecify.annotations.Nullable;
  * and a restore fills them again.
  */
 final class Matcher {
+    /** A trim visits every filter. Until then, the windows leave out the expired matches. */
+    private static final int EXPIRIES_PER_TRIM = 8;
+
+    private static final int REFERENCE_BYTES = 8;
+
     private final History history;
-    private final long maxMatches;
+    private final long maxBytes;
     private final QueryIndex index = new QueryIndex();
     private final Set<Matches> indexed = new LinkedHashSet<>();
     private final Set<Matches> waiting = new LinkedHashSet<>();
+    private final List<Matches> keepers = new ArrayList<>();
     private List<Matches> filling = List.of();
     private History.@Nullable Walk backfill;
     private long horizon = Long.MIN_VALUE;
+    private long expiries;
     private long kept;
+    private long bytes;
 
-    Matcher(History history, long maxMatches) {
+    Matcher(History history, long maxBytes) {
         this.history = history;
-        this.maxMatches = maxMatches;
+        this.maxBytes = maxBytes;
     }
 
     long kept() {
@@ -40,6 +48,7 @@ final class Matcher {
 
     void close(Matches matches) {
         kept -= matches.size();
+        bytes -= matches.bytes();
         matches.enter(Phase.CLOSED);
         waiting.remove(matches);
         if (indexed.remove(matches)) {
@@ -59,10 +68,18 @@ final class Matcher {
                 row,
                 matches -> {
                     if (!matches.is(Phase.CLOSED) && matches.offer(row)) {
-                        kept++;
+                        keepers.add(matches);
                     }
                 });
-        if (kept > maxMatches) {
+        if (keepers.isEmpty()) {
+            return;
+        }
+        long share = REFERENCE_BYTES + Rows.bytesOf(row) / keepers.size();
+        keepers.forEach(matches -> matches.charge(share));
+        kept += keepers.size();
+        bytes += share * keepers.size();
+        keepers.clear();
+        if (bytes > maxBytes) {
             closeLargest();
         }
     }
@@ -70,16 +87,23 @@ final class Matcher {
     /** The filters with most matches gain least over a scan. */
     private void closeLargest() {
         List<Matches> largestFirst = new ArrayList<>(indexed);
-        largestFirst.sort(Comparator.comparingInt(Matches::size).reversed());
-        for (int i = 0; kept > maxMatches - maxMatches / 8; i++) {
+        largestFirst.sort(Comparator.comparingLong(Matches::bytes).reversed());
+        for (int i = 0; bytes > maxBytes - maxBytes / 8; i++) {
             close(largestFirst.get(i));
         }
     }
 
     void trim(long newHorizon) {
         horizon = newHorizon;
+        if (++expiries % EXPIRIES_PER_TRIM != 0) {
+            return;
+        }
+        kept = 0;
+        bytes = 0;
         for (Matches matches : indexed) {
-            kept -= matches.trim(horizon);
+            matches.trim(horizon);
+            kept += matches.size();
+            bytes += matches.bytes();
         }
     }
 

@@ -15,6 +15,7 @@ final class Matches {
     private final long after;
     private final long until;
     private long latest = Long.MIN_VALUE;
+    private long bytes;
     private boolean isSorted = true;
     private Phase phase = Phase.NEW;
 
@@ -30,10 +31,12 @@ final class Matches {
 
     /** Only rows after the one time and up to the other are of interest. */
     Matches(Plan plan, int side, long after, long until) {
-        Predicate own = plan.filterOf(side);
+        Predicate.And own = plan.filterOf(side);
         this.table = plan.sides().get(side).table();
-        this.filter = Condition.of(own, plan.terms());
         this.address = QueryIndex.addressOf(table, own, plan.terms());
+        List<Predicate> rest = new ArrayList<>(own.terms());
+        rest.removeIf(conjunct -> address.implies(conjunct, plan.terms()));
+        this.filter = Condition.of(new Predicate.And(rest), plan.terms());
         this.after = after;
         this.until = until;
     }
@@ -54,6 +57,15 @@ final class Matches {
         return rows.size();
     }
 
+    long bytes() {
+        return bytes;
+    }
+
+    /** Counts this filter's share of a row that it has kept. */
+    void charge(long share) {
+        bytes += share;
+    }
+
     boolean is(Phase other) {
         return phase == other;
     }
@@ -64,12 +76,13 @@ final class Matches {
             phase = next;
         }
         if (next == Phase.CLOSED) {
+            bytes = 0;
             rows.clear();
             rows.trimToSize();
         }
     }
 
-    /** Keeps the row if it matches, and returns whether it did. */
+    /** Keeps a row that the index has led here if it matches, and returns whether it did. */
     boolean offer(Tuple row) {
         long time = Rows.timeOf(row);
         if (time <= after || time > until || !filter.holds(row, row)) {
@@ -86,14 +99,14 @@ final class Matches {
         return rows.subList(first, Math.max(first, firstAfter(end)));
     }
 
-    /** Forgets the matches up to a time, and returns how many they were. */
-    int trim(long horizon) {
+    /** Forgets the matches up to a time. */
+    void trim(long horizon) {
         int expired = firstAfter(horizon);
+        bytes -= expired == 0 ? 0 : Math.round((double) bytes * expired / rows.size());
         rows.subList(0, expired).clear();
         if (expired > rows.size()) {
             rows.trimToSize();
         }
-        return expired;
     }
 
     private int firstAfter(long time) {

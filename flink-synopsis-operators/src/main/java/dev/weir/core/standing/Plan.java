@@ -44,7 +44,7 @@ public record Plan(List<Side> sides, List<Term> terms, Predicate condition, Resu
     }
 
     /** What a row of one side must satisfy by itself. */
-    Predicate filterOf(int side) {
+    And filterOf(int side) {
         return new And(
                 conjuncts(condition).filter(each -> (sidesOf(each) & ~(1 << side)) == 0).toList());
     }

@@ -32,7 +32,16 @@ final class QueryIndex {
     record Shape(List<Term> equal, Term ranged) {}
 
     /** Where a filter is filed. Every row that passes it finds it there, once. */
-    record Address(int table, Shape shape, Tuple key, List<Range> ranges) {}
+    record Address(int table, Shape shape, Tuple key, List<Range> ranges) {
+
+        /** Whether a row that finds the filter here is known to pass this conjunct of it. */
+        boolean implies(Predicate conjunct, List<Term> terms) {
+            return conjunct instanceof Predicate.In in
+                    && (shape.equal().contains(terms.get(in.column()))
+                            || (shape.ranged().sides() != 0
+                                    && shape.ranged().equals(terms.get(in.column()))));
+        }
+    }
 
     static Address addressOf(int table, Predicate filter, List<Term> terms) {
         // Sorted, so that the order in which a query names its columns makes no other shape.

@@ -41,14 +41,9 @@ public final class Shards {
      *
      * @param parts takes the pieces of answers, for {@link Answers}
      */
-    public Shards(
-            History history,
-            Plan.Compiler compiler,
-            Limits limits,
-            long maxMatches,
-            Consumer<Tuple> parts) {
+    public Shards(History history, Plan.Compiler compiler, Limits limits, Consumer<Tuple> parts) {
         this.history = history;
-        this.matcher = new Matcher(history, maxMatches);
+        this.matcher = new Matcher(history, limits.matchBytes());
         this.compiler = compiler;
         this.limits = limits;
         this.parts = parts;

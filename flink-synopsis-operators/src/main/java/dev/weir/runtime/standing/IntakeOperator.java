@@ -2,6 +2,7 @@ package dev.weir.runtime.standing;
 
 import dev.weir.core.sliding.LateRows;
 import dev.weir.core.sliding.Shift;
+import dev.weir.core.standing.History;
 import dev.weir.core.standing.Rows;
 import dev.weir.core.standing.Times;
 import dev.weir.core.value.Tuple;
@@ -47,7 +48,7 @@ final class IntakeOperator<T> extends AbstractStreamOperator<Tuple>
     private transient Tuple fields;
     private transient long watermark;
     private transient boolean isIdle;
-    private transient int shard;
+    private transient long dealt;
 
     /** The inputs of one pace group wait for each other. */
     IntakeOperator(StandingSpec spec, int table, DataType type, @Nullable String paceGroup) {
@@ -118,8 +119,7 @@ final class IntakeOperator<T> extends AbstractStreamOperator<Tuple>
         reader.read((RowData) converter.toInternal(record.getValue()), fields);
         Tuple row =
                 new Tuple(Rows.FIRST_COLUMN + spec.tables().stored().get(table).fields().size());
-        shard = (shard + 1) % Rows.SHARDS;
-        row.set(Rows.SHARD, shard);
+        row.set(Rows.SHARD, dealt++ / History.BLOCK_ROWS % Rows.SHARDS);
         row.set(Rows.TABLE, table);
         row.set(Rows.TIME, time);
         row.set(Rows.LATENESS, time < watermark ? Shift.add(watermark, -time) : 0);

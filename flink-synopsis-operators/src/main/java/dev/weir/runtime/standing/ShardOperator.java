@@ -26,17 +26,10 @@ import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 @SuppressWarnings("NullAway.Init") // Flink calls initializeState and open first.
 final class ShardOperator extends AbstractStreamOperator<Tuple>
         implements TwoInputStreamOperator<Tuple, Tuple, Tuple>, BoundedMultiInput {
-    /** The most matches that a subtask keeps if each is a reference to a row in state. */
-    static final long MAX_SHARED_MATCHES = 10_000_000;
-
-    /** The most if each can be a copy of its row, as on RocksDB. */
-    static final long MAX_COPIED_MATCHES = 250_000;
-
     private static final long serialVersionUID = 1L;
 
     private final StandingSpec spec;
     private final long sliceNanos;
-    private final long maxMatches;
 
     private transient KeyedPages<Integer> pages;
     private transient StoredTuples savedInvocations;
@@ -46,13 +39,12 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
     private transient Slices slices;
 
     ShardOperator(StandingSpec spec) {
-        this(spec, Slices.SLICE_NANOS, MAX_SHARED_MATCHES);
+        this(spec, Slices.SLICE_NANOS);
     }
 
-    ShardOperator(StandingSpec spec, long sliceNanos, long maxMatches) {
+    ShardOperator(StandingSpec spec, long sliceNanos) {
         this.spec = spec;
         this.sliceNanos = sliceNanos;
-        this.maxMatches = maxMatches;
     }
 
     long keptMatches() {
@@ -70,7 +62,7 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
         pages.open(backend, spec.tables().format());
         savedInvocations = StoredTuples.ofAll(context.getOperatorStateStore(), "invocations");
         savedProgress = StoredTuples.ofAll(context.getOperatorStateStore(), "progress");
-        PagedTree tree = new PagedTree(pages);
+        PagedTree tree = new PagedTree(pages, History.BLOCKS_PER_PAGE);
         history =
                 new History(
                         shard -> {
@@ -88,9 +80,6 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
                         history,
                         spec.compiler(),
                         spec.limits(),
-                        backend.isSafeToReuseKVState()
-                                ? Math.min(maxMatches, MAX_COPIED_MATCHES)
-                                : maxMatches,
                         part -> output.collect(new StreamRecord<>(part)));
         shards.raiseWatermark(savedProgress.restoredWatermark());
         savedInvocations.restored().forEach(shards::restore);
@@ -112,6 +101,7 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
 
     @Override
     public void snapshotState(StateSnapshotContext context) throws Exception {
+        history.flush();
         pages.flush();
         savedInvocations.save(shards.save());
         savedProgress.save(List.of(Tuple.of(shards.watermark(), history.lastSequence())));
@@ -122,6 +112,12 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
         slices = new Slices(getProcessingTimeService(), shards::step, sliceNanos);
         slices.schedule();
         getMetricGroup().gauge("keptMatches", this::keptMatches);
+    }
+
+    /** The history sets the key itself, once for a block of rows. */
+    @Override
+    public boolean hasKeyContext1() {
+        return false;
     }
 
     @Override
