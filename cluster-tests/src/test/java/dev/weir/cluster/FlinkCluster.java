@@ -77,7 +77,16 @@ final class FlinkCluster implements AutoCloseable {
 
     /** Runs {@code flink run}, and returns its job. */
     Job submit(Path jar, String... arguments) throws Exception {
-        List<String> command = new ArrayList<>(List.of("run", "-d", jar.toString()));
+        return run(List.of(jar.toString()), arguments);
+    }
+
+    Job submit(String mainClass, Path jar, String... arguments) throws Exception {
+        return run(List.of("-c", mainClass, jar.toString()), arguments);
+    }
+
+    private Job run(List<String> program, String... arguments) throws Exception {
+        List<String> command = new ArrayList<>(List.of("run", "-d"));
+        command.addAll(program);
         command.addAll(List.of(arguments));
         start("org.apache.flink.client.cli.CliFrontend", newConfig(""), List.of(), command)
                 .awaitSuccess();
