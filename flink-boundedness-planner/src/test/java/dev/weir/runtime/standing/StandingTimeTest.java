@@ -94,15 +94,26 @@ class StandingTimeTest {
 
     @Test
     void stateIsFlatOnceTheRetentionIsFull() throws Exception {
-        rig.retention = 1_000_000;
-        rig.start(2);
+        rig.retention = 20_000_000;
+        rig.start(1);
         register(0, "SELECT k FROM a WHERE k > 0", "5 s");
         rig.passAtSequencer(SequencerOperator.QUIET_AFTER);
-        rows(10_001, 12_000);
+        rows(10_001, 50_000);
         long bytes = rig.stateBytes();
-        rows(12_001, 20_000);
-        assertThat(rig.stateBytes()).isCloseTo(bytes, withinPercentage(5));
-        assertThat(rig.keptMatches()).isBetween(1_000L, 1_000L + 8 * 50);
+        rows(50_001, 150_000);
+        assertThat(rig.stateBytes()).isCloseTo(bytes, withinPercentage(10));
+        assertThat(rig.keptMatches()).isBetween(20_000L, 40_000L);
+        invoke(149_999);
+        rig.command(
+                "{\"at\": \"%s\", \"register\": \"all\", \"sql\": \"SELECT COUNT(*), MIN(k) FROM a\", \"last\": \"1 d\"}"
+                        .formatted(at(150_000)));
+        rig.command("{\"at\": \"%s\", \"invoke\": \"all\"}".formatted(at(150_000)));
+        rig.command("{\"at\": \"%s\", \"drop\": \"all\"}".formatted(at(150_000)));
+        advance(150_001);
+        assertThat(outcomes())
+                .containsExactly(
+                        "true [[149995],[149996],[149997],[149998],[149999]]",
+                        "false [[20000,130001]]");
         rig.command("{\"at\": \"%s\", \"drop\": \"q\"}".formatted(at(0)));
         rig.settle();
         assertThat(rig.keptMatches()).isZero();
@@ -188,7 +199,7 @@ class StandingTimeTest {
     private void rows(int first, int last) throws Exception {
         for (int second = first; second <= last; second++) {
             row(second, second);
-            if (second % 50 == 0) {
+            if (second % 500 == 0) {
                 advance(second);
             }
         }

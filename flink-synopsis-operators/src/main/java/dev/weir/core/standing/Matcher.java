@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Matcher {
     /** A trim visits every filter. Until then, the windows leave out the expired matches. */
-    private static final int EXPIRIES_PER_TRIM = 8;
+    private static final int SWEEPS_PER_TRIM = 8;
 
     private static final int REFERENCE_BYTES = 8;
 
@@ -29,7 +29,7 @@ final class Matcher {
     private List<Matches> filling = List.of();
     private History.@Nullable Walk backfill;
     private long horizon = Long.MIN_VALUE;
-    private long expiries;
+    private long sweeps;
     private long kept;
     private long bytes;
 
@@ -95,7 +95,7 @@ final class Matcher {
 
     void trim(long newHorizon) {
         horizon = newHorizon;
-        if (++expiries % EXPIRIES_PER_TRIM != 0) {
+        if (++sweeps % SWEEPS_PER_TRIM != 0) {
             return;
         }
         kept = 0;

@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * that it has yet to carry out. Apart from storing a row, all work is done in {@link #step}.
  */
 public final class Shards {
+    /** A sweep visits every shard, so it waits for this many rows and expiries to pay for it. */
+    private static final int EVENTS_PER_SWEEP = 1024;
+
     private final History history;
     private final Matcher matcher;
     private final Plan.Compiler compiler;
@@ -28,6 +31,8 @@ public final class Shards {
     private final Map<Long, Registered> queries = new HashMap<>();
     private final Queue<Task> tasks = new ArrayDeque<>();
     private History.@Nullable Walk sweep;
+    // The first expiry sweeps, as restored rows may be due.
+    private long eventsSinceSweep = EVENTS_PER_SWEEP;
     private long horizon = Long.MIN_VALUE;
     private long watermark = Long.MIN_VALUE;
 
@@ -55,6 +60,7 @@ public final class Shards {
 
     public void add(Tuple row) {
         if (Rows.timeOf(row) > horizon) {
+            eventsSinceSweep++;
             history.add(row);
             matcher.match(row);
         }
@@ -110,14 +116,19 @@ public final class Shards {
             case REGISTER -> queries.computeIfAbsent(order.query(), query -> register(order));
             case DROP -> drop(order);
             case INVOKE -> invoke(next);
-            case EXPIRE -> {
-                horizon = order.span().after();
-                matcher.trim(horizon);
-                sweep = history.sweep(horizon);
-            }
+            case EXPIRE -> expire(order.span().after());
             default -> {}
         }
         return true;
+    }
+
+    private void expire(long time) {
+        horizon = time;
+        if (++eventsSinceSweep >= EVENTS_PER_SWEEP) {
+            eventsSinceSweep = 0;
+            matcher.trim(horizon);
+            sweep = history.sweep(horizon);
+        }
     }
 
     private boolean isDue(Order order) {
