@@ -31,6 +31,11 @@ class SlidingJoinITCase extends OperatorContract {
                         "SELECT o.id FROM o WHERE NOT EXISTS (SELECT 1 FROM p WHERE p.id = o.id AND"
                                 + " p.ts BETWEEN o.ts AND o.ts + INTERVAL '30' SECOND)"),
                 new Case(
+                        "best witness",
+                        "",
+                        "SELECT o.id FROM o WHERE EXISTS (SELECT 1 FROM p WHERE p.k = o.k AND p.v <"
+                                + " o.v)"),
+                new Case(
                         "parent and children",
                         EXACT
                                 + "SET 'weir.tables.o.unique' = 'id'; SET"

@@ -1,6 +1,7 @@
 package dev.weir.planner;
 
 import dev.weir.core.Verdict;
+import dev.weir.planner.decide.BestWitness;
 import dev.weir.planner.decide.ClosingDecider;
 import dev.weir.planner.decide.ClosingDecision;
 import dev.weir.planner.decide.Decider;
@@ -180,10 +181,13 @@ final class PlanRewriter {
                 join instanceof Join
                         ? sliding.decide(join, !mustBeComplete.contains(original))
                         : null;
+        Decision block = outermost.get(original);
+        if (decision == null && block != null) {
+            decision = BestWitness.decide(decider, join, block);
+        }
         if (decision == null) {
             return null;
         }
-        Decision block = outermost.get(original);
         String displaced = decision.isApproximate() ? displacedPlan(join, block) : "";
         OperatorReport grade =
                 new OperatorReport(

@@ -90,6 +90,11 @@ record Scenario(
                                 + "SET 'weir.tables.s.fields.id.ordered-within' = '0'; SET"
                                 + " 'weir.tables.t.fields.id.ordered-within' = '0';",
                         PAIRS + " AND t.id BETWEEN s.id - 40 AND s.id + 40"),
+                sliding(
+                        "sliding-witness",
+                        "",
+                        "SELECT s.id FROM s WHERE EXISTS (SELECT 1 FROM t WHERE s.k = t.k AND t.v >"
+                            + " s.v)"),
                 sliding("sliding-rows", "SET 'weir.fallback.window' = '9000 rows';", PAIRS),
                 sliding("sliding-cap-not-reached", "SET 'weir.fallback.max-rows' = '9000';", PAIRS),
                 new Scenario(

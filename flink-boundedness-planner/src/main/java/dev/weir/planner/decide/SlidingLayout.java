@@ -57,6 +57,28 @@ public final class SlidingLayout {
             @Nullable Constraints constraints,
             @Nullable Windows windows,
             long maxRows) {
+        this(
+                join,
+                settings,
+                trustsWatermarks,
+                constraints,
+                windows,
+                maxRows,
+                JoinKind.valueOf(join.original().getJoinType().name()));
+    }
+
+    static SlidingLayout ofBestWitness(TwoWayJoin join, Settings settings) {
+        return new SlidingLayout(join, settings, false, null, null, 0, JoinKind.SEMI_BY_BEST);
+    }
+
+    private SlidingLayout(
+            TwoWayJoin join,
+            Settings settings,
+            boolean trustsWatermarks,
+            @Nullable Constraints constraints,
+            @Nullable Windows windows,
+            long maxRows,
+            JoinKind kind) {
         this.join = join;
         this.constraints = constraints;
         this.windows = windows;
@@ -105,7 +127,7 @@ public final class SlidingLayout {
         int keys = join.spec().getJoinKeySize();
         spec =
                 new SlidingSpec(
-                        JoinKind.valueOf(join.original().getJoinType().name()),
+                        kind,
                         sides,
                         keys > 0,
                         stateKeys().size() < keys,

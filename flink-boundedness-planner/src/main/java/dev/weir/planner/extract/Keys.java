@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.util.ImmutableBitSet;
@@ -47,5 +48,12 @@ public record Keys(List<FieldFacts> fields) {
 
     private static String namesOf(Stream<FieldFacts> some) {
         return some.map(FieldFacts::name).distinct().collect(Collectors.joining(", "));
+    }
+
+    /** Whether all other fields have so few values that the rows grow only with these keys. */
+    public static boolean tellApartAllOf(RowFacts row, int[] keys) {
+        ImmutableBitSet keyed = ImmutableBitSet.of(keys);
+        return IntStream.range(0, row.fields().size())
+                .allMatch(f -> keyed.get(f) || row.field(f).size().isAtMost(Short.MAX_VALUE));
     }
 }

@@ -13,11 +13,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.function.IntFunction;
-import java.util.stream.IntStream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.JoinRelType;
-import org.apache.calcite.util.ImmutableBitSet;
 import org.apache.flink.table.planner.plan.nodes.exec.spec.IntervalJoinSpec.WindowBounds;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalDeltaJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
@@ -109,6 +108,14 @@ final class JoinGrades {
                 : null;
     }
 
+    /** Gives the grade of an operator the verdict and the fixes of the join that it replaces. */
+    Grade withAdviceOn(StreamPhysicalJoin join, Grade grade) {
+        Decision decision = Objects.requireNonNull(blocks.decisionOn(join));
+        return new TimeConditions(join, lineage, names)
+                .explain(
+                        grade.withVerdict(decision.verdict()).withFixes(blocks.fixesFor(decision)));
+    }
+
     private Grade regular(RelNode join, List<JoinRelType> types, IntFunction<int[]> keysOfSide) {
         List<String> kept = new ArrayList<>();
         boolean grows = false;
@@ -153,14 +160,7 @@ final class JoinGrades {
         if (updated != null) {
             return updated;
         }
-        ImmutableBitSet keys = ImmutableBitSet.of(joinKeys);
-        boolean holdsOnlyKeys =
-                IntStream.range(0, facts.fields().size())
-                        .allMatch(
-                                f ->
-                                        keys.get(f)
-                                                || facts.field(f).size().isAtMost(Short.MAX_VALUE));
-        return holdsOnlyKeys ? new Keys(facts.fields()) : null;
+        return Keys.tellApartAllOf(facts, joinKeys) ? new Keys(facts.fields()) : null;
     }
 
     private Grade interval(StreamPhysicalIntervalJoin join) {

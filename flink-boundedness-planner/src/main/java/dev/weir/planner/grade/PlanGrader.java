@@ -175,6 +175,15 @@ public final class PlanGrader {
                                 .verdict(),
                         blocks.fixesFor(join.decision()));
             }
+            StreamPhysicalJoin original =
+                    node instanceof StreamPhysicalSlidingJoin join
+                            ? join.unboundedOriginal()
+                            : null;
+            if (original != null) {
+                blocks.visit(original, isReducedAbove);
+                Grade own = joins.withAdviceOn(original, Grade.of(((OwnGrade) node).grade()));
+                return advice.add(own, original).toReport(name);
+            }
             if (node instanceof OwnGrade own) {
                 OperatorReport grade =
                         isReducedAbove ? withoutRefutation(own.grade()) : own.grade();

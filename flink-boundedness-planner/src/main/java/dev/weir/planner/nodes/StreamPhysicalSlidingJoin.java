@@ -1,5 +1,6 @@
 package dev.weir.planner.nodes;
 
+import dev.weir.core.sliding.JoinKind;
 import dev.weir.core.sliding.Retention.Clock;
 import dev.weir.core.sliding.SlidingSpec;
 import dev.weir.planner.extract.EventTime;
@@ -17,7 +18,9 @@ import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
 import org.apache.flink.table.planner.plan.nodes.exec.spec.IntervalJoinSpec.WindowBounds;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
 import org.apache.flink.table.planner.plan.utils.RelDescriptionWriterImpl;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A two-way join on stored rows. It poses as an interval join, which Flink's later passes know to
@@ -56,6 +59,20 @@ public final class StreamPhysicalSlidingJoin extends StreamPhysicalIntervalJoin
     @Override
     public OperatorReport grade() {
         return details.grade();
+    }
+
+    /** If it only holds less than Flink's join would, and bounds nothing, then that join. */
+    public @Nullable StreamPhysicalJoin unboundedOriginal() {
+        return details.spec().join().kind() == JoinKind.SEMI_BY_BEST
+                ? new StreamPhysicalJoin(
+                        getCluster(),
+                        getTraitSet(),
+                        getLeft(),
+                        getRight(),
+                        getCondition(),
+                        getJoinType(),
+                        getHints())
+                : null;
     }
 
     @Override
