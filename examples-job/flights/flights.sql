@@ -60,3 +60,8 @@ SET 'weir.tables.arrivals.references.departures.max-before' = '0 s';
 SET 'weir.tables.arrivals.references.departures.max-after' = '13 h';
 SELECT d.flight_id, d.carrier, d.origin, d.dest, d.dep_delay, a.arr_delay
 FROM departures d JOIN arrivals a ON d.flight_id = a.flight_id;
+
+-- How many aircraft left each airport on each day? A day can go when the watermark has passed it.
+SET 'pipeline.name' = 'aircraft-per-day';
+SELECT origin, CAST(dep_ts AS DATE) AS dt, COUNT(DISTINCT tailnum) AS aircraft
+FROM departures GROUP BY origin, CAST(dep_ts AS DATE);

@@ -54,7 +54,7 @@ class FlightsITCase {
                 }
             }
         }
-        assertThat(ANSWERS).hasSize(5).noneMatch(List::isEmpty);
+        assertThat(ANSWERS).hasSize(6).noneMatch(List::isEmpty);
     }
 
     @Test
@@ -96,11 +96,20 @@ class FlightsITCase {
         String finished = sections.get(4);
         assertThat(finished).contains("SlidingJoin [state time]");
         assertThat(bytes(finished, "Weir", 2)).isLessThan(bytes(finished, "stock Flink", 2) / 10);
-        Matcher held = Pattern.compile("held at most ([\\d,]+) entries").matcher(finished);
-        assertThat(held.find()).isTrue();
+
         // Within a step, the join can hold that step's rows as well.
-        assertThat(Long.parseLong(held.group(1).replace(",", "")))
-                .isBetween(1L, 999L - SteppedRun.STEP_ROWS);
+        assertThat(peakOf(finished)).isBetween(1L, 999L - SteppedRun.STEP_ROWS);
+
+        String days = sections.get(5);
+        assertThat(days).contains("ClosingAggregate [state time]");
+        // Three airports, on both sides of a midnight.
+        assertThat(peakOf(days)).isBetween(3L, 6L);
+    }
+
+    private static long peakOf(String section) {
+        Matcher held = Pattern.compile("held at most ([\\d,]+) entries").matcher(section);
+        assertThat(held.find()).isTrue();
+        return Long.parseLong(held.group(1).replace(",", ""));
     }
 
     private static long bytes(String section, String engine, int checkpoint) {
