@@ -8,6 +8,7 @@ import dev.weir.cli.demo.DemoCommand;
 import dev.weir.cli.replay.ReplayCommand;
 import dev.weir.cli.run.RunCommand;
 import dev.weir.cli.run.StandingCommand;
+import dev.weir.cli.schedule.ScheduleCommand;
 import dev.weir.cli.script.CommandException;
 import dev.weir.cli.script.Secrets;
 import java.io.FileDescriptor;
@@ -32,7 +33,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             RunCommand.class,
             ReplayCommand.class,
             StandingCommand.class,
-            BenchCommand.class
+            BenchCommand.class,
+            ScheduleCommand.class
         },
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,

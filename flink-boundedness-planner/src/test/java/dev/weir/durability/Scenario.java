@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.flink.types.Row;
 
 /**
@@ -44,6 +45,10 @@ record Scenario(
             " AND t.ts BETWEEN s.ts - INTERVAL '40' SECOND AND s.ts + INTERVAL '40' SECOND";
 
     static List<Scenario> all() {
+        return Stream.of(synopses(), slidingJoins(), aggregates()).flatMap(List::stream).toList();
+    }
+
+    private static List<Scenario> synopses() {
         return List.of(
                 synopsis(
                         "synopsis-counts",
@@ -59,7 +64,11 @@ record Scenario(
                         "",
                         totalsBy("TRIPWIRE(s.g, t.g)"),
                         totalsBy("s.g + t.g"),
-                        false),
+                        false));
+    }
+
+    private static List<Scenario> slidingJoins() {
+        return List.of(
                 sliding("sliding-band", ON_TIME, PAIRS + BAND),
                 sliding("sliding-outer", ON_TIME, (PAIRS + BAND).replace("JOIN", "FULL JOIN")),
                 sliding(
@@ -94,7 +103,7 @@ record Scenario(
                         "sliding-witness",
                         "",
                         "SELECT s.id FROM s WHERE EXISTS (SELECT 1 FROM t WHERE s.k = t.k AND t.v >"
-                            + " s.v)"),
+                                + " s.v)"),
                 sliding("sliding-rows", "SET 'weir.fallback.window' = '9000 rows';", PAIRS),
                 sliding("sliding-cap-not-reached", "SET 'weir.fallback.max-rows' = '9000';", PAIRS),
                 new Scenario(
@@ -103,7 +112,11 @@ record Scenario(
                         "SET 'weir.fallback.max-rows' = '" + CAP + "';",
                         PAIRS,
                         PAIRS,
-                        true),
+                        true));
+    }
+
+    private static List<Scenario> aggregates() {
+        return List.of(
                 over(
                         "over-range",
                         "RANGE BETWEEN INTERVAL '90' SECOND PRECEDING AND INTERVAL '30' SECOND"

@@ -72,8 +72,8 @@ final class StallWatch {
         if (stalledMillis() >= warnAt) {
             LOG.warn(
                     "The watermark of {} has stalled for {} s, so the operator frees no rows that"
-                        + " wait for it. If the input or one of its partitions is idle, set"
-                        + " 'table.exec.source.idle-timeout'.",
+                            + " wait for it. If the input or one of its partitions is idle, set"
+                            + " 'table.exec.source.idle-timeout'.",
                     input,
                     stalledMillis() / 1_000);
             warnAt *= 2;

@@ -35,6 +35,7 @@ public final class BenchCommand implements Callable<Integer> {
                     new VariantsSuite(),
                     new StateSuite(),
                     new SlidingSuite(),
+                    new AggregateSuite(),
                     new RelationSuite(),
                     new FlightsSuite(),
                     new LatencySuite(),

@@ -70,7 +70,7 @@ class CheckCommandTest {
     void theFlightsQueriesHaveTheirGrades() {
         assertThat(weir("check", "flights/flights.sql", "--format=json").exitedWith(0).queries())
                 .extracting(query -> query.get("state").asText())
-                .containsExactly("constant", "constant", "per-key", "grows", "time");
+                .containsExactly("constant", "constant", "per-key", "grows", "time", "time");
     }
 
     @ParameterizedTest

@@ -107,7 +107,7 @@ public final class SlidingJoin {
             if (recall != null) {
                 recall.count(side, key, listener::matches, partner -> isInWindow(arrival, partner));
             }
-            stores[1 - side].candidatesFor(arrival, meeting::visit);
+            stores[1 - side].candidatesFor(arrival, pairsPlainly ? meeting::pair : meeting::visit);
             if (budget != null) {
                 budget.reportMatches();
             }
@@ -297,13 +297,14 @@ public final class SlidingJoin {
                     && !(ordered >= 0 && arrival.cells().isNull(ordered));
         }
 
-        boolean visit(StoredRow partner) {
-            if (pairsPlainly) {
-                if (listener.matches(partner)) {
-                    emit(partner);
-                }
-                return true;
+        boolean pair(StoredRow partner) {
+            if (listener.matches(partner)) {
+                emit(partner);
             }
+            return true;
+        }
+
+        boolean visit(StoredRow partner) {
             // Timers on the processing clock can fire a little late.
             boolean isHeld =
                     other.retention().clock() != Clock.PROCESSING_TIME
@@ -317,11 +318,10 @@ public final class SlidingJoin {
             if (other.promises().isClustered()) {
                 deadline = Math.min(deadline, endOfCluster(other, partner.content()));
             }
-            boolean settlesPartner =
-                    own.promises().unique() || (settlesLeft && arrival.side() == 1);
-            if (settlesPartner || own.promises().isClustered() || (tracksMatches && matches)) {
-                update(partner.copy(), matches, settlesPartner);
-            }
+            update(
+                    partner.copy(),
+                    matches,
+                    own.promises().unique() || (settlesLeft && arrival.side() == 1));
             return !(settlesLeft && arrival.side() == 0)
                     || own.promises().unique()
                     || own.promises().isClustered();

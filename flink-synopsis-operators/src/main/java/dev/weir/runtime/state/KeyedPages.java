@@ -50,6 +50,9 @@ public final class KeyedPages<K> implements PageStore {
         private @Nullable Page page;
         private boolean dirty;
 
+        /** Whether the backend has a version. If not, it needs no tombstone. */
+        private boolean isStored;
+
         int weight() {
             return BYTES_PER_ENTRY + (page == null ? 0 : page.weight());
         }
@@ -75,7 +78,8 @@ public final class KeyedPages<K> implements PageStore {
         if (id == ROOT && keyOfRoot != null && keyOfRoot == backend.getCurrentKey()) {
             return root;
         }
-        Page page = caches ? readThroughCache(id) : load(id);
+        Page page = caches ? cached(id).page : load(id);
+        trim();
         noteRoot(id, page);
         return page;
     }
@@ -83,7 +87,11 @@ public final class KeyedPages<K> implements PageStore {
     @Override
     public void write(long id, @Nullable Page page) {
         if (caches) {
-            cache(id, cache.get(new Address<>(backend.getCurrentKey(), id)), page).dirty = true;
+            Cached cached = cached(id);
+            cachedBytes -= cached.weight();
+            cached.page = page;
+            cached.dirty = page != null || cached.isStored;
+            cachedBytes += cached.weight();
             trim();
         } else {
             store(id, page);
@@ -110,28 +118,18 @@ public final class KeyedPages<K> implements PageStore {
         }
     }
 
-    private @Nullable Page readThroughCache(long id) {
+    private Cached cached(long id) {
         Cached cached = cache.get(new Address<>(backend.getCurrentKey(), id));
         if (cached == null) {
-            cached = cache(id, null, load(id));
-            trim();
-        }
-        return cached.page;
-    }
-
-    private Cached cache(long id, @Nullable Cached known, @Nullable Page page) {
-        Cached cached = known;
-        if (cached == null) {
             cached = new Cached();
+            cached.page = load(id);
+            cached.isStored = cached.page != null;
+            cachedBytes += cached.weight();
             // A DataStream's key can be an object that its source reuses.
             cache.put(
                     new Address<>(backend.getKeySerializer().copy(backend.getCurrentKey()), id),
                     cached);
-        } else {
-            cachedBytes -= cached.weight();
         }
-        cached.page = page;
-        cachedBytes += cached.weight();
         return cached;
     }
 
@@ -152,6 +150,7 @@ public final class KeyedPages<K> implements PageStore {
             store(address.id(), cached.page);
             backend.setCurrentKey(current);
             cached.dirty = false;
+            cached.isStored = cached.page != null;
         }
     }
 
