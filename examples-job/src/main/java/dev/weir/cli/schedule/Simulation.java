@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 final class Simulation {
     static final int NO_CAP = Integer.MAX_VALUE;
 
+    private static final int NOBODY = Integer.MAX_VALUE;
+
     private static final Comparator<Task> ORDER =
             Comparator.comparingDouble(Task::priority)
                     .reversed()
@@ -31,6 +33,12 @@ final class Simulation {
     private final LongStream.Builder latencies = LongStream.builder();
     private long memory;
     private long now;
+    private long queuedWork;
+
+    /** The oldest task without slack, and the first tick at which that can be another. */
+    private int urgent = NOBODY;
+
+    private long urgentUntil;
 
     /**
      * What a scheduler made of a trace.
@@ -112,6 +120,10 @@ final class Simulation {
         queued.add(task);
         task.stages.get(0).tasks().add(task);
         memory += arrival.route().sizeAt(0);
+        queuedWork += task.workLeft;
+        if (urgent == NOBODY) {
+            urgentUntil = Math.min(urgentUntil, latestStart(task, queuedWork));
+        }
     }
 
     private List<Stage> stagesOf(Route route) {
@@ -124,12 +136,14 @@ final class Simulation {
     }
 
     private @Nullable Task choose() {
-        int youngest = firstWithoutSlack();
+        if (now >= urgentUntil) {
+            findUrgent();
+        }
         Task best = null;
         for (Stage stage : stages) {
             Task head = stage.tasks().peek();
             if (head != null
-                    && head.number <= youngest
+                    && head.number <= urgent
                     && (best == null || ORDER.compare(head, best) < 0)) {
                 best = head;
             }
@@ -137,23 +151,34 @@ final class Simulation {
         return best;
     }
 
-    /** The oldest task that is on time only if all work from now on is for it and older ones. */
-    private int firstWithoutSlack() {
-        if (scheduler.latencyBound() != Scheduler.NO_BOUND) {
-            long finish = now;
-            for (Task task : queued) {
-                finish += task.workLeft;
-                if (finish - task.arrival.tick() >= scheduler.latencyBound()) {
-                    return task.number;
-                }
+    /**
+     * Finds the oldest task that is on time only if all work from now on is for it and older ones.
+     * A task loses at most one tick of slack in each tick, so most ticks need no search.
+     */
+    private void findUrgent() {
+        urgent = NOBODY;
+        urgentUntil = Long.MAX_VALUE;
+        long work = 0;
+        for (Task task : queued) {
+            work += task.workLeft;
+            if (latestStart(task, work) <= now) {
+                urgent = task.number;
+                return;
             }
+            urgentUntil = Math.min(urgentUntil, latestStart(task, work));
         }
-        return Integer.MAX_VALUE;
+    }
+
+    /** The last tick at which some work can start, if it is to end within a task's bound. */
+    private long latestStart(Task task, long work) {
+        long tick = task.arrival.tick();
+        return tick - work + Math.min(scheduler.latencyBound(), Long.MAX_VALUE - tick);
     }
 
     private void serve(Task task) {
         Route route = task.arrival.route();
         task.workLeft--;
+        queuedWork--;
         if (++task.doneOfStep < route.steps().get(task.step).work()) {
             return;
         }
@@ -166,6 +191,9 @@ final class Simulation {
             return;
         }
         queued.remove(task);
+        if (task.number == urgent) {
+            urgentUntil = now;
+        }
         if (route.isTimed()) {
             latencies.add(now + 1 - task.arrival.tick());
         }

@@ -111,6 +111,14 @@ class SchedulerTest {
     }
 
     @Test
+    void theBoundHoldsBehindLongQueues() {
+        List<Arrival> trace = Scenario.STANDING.trace(1, Scenario.STANDING.tasks(), 0.7);
+        long least = Simulation.leastBound(trace);
+        assertThat(worst(Scheduler.CHAIN.within(least), trace, Simulation.NO_CAP))
+                .isLessThanOrEqualTo(least);
+    }
+
+    @Test
     void aTraceHasTheLoadThatWasAsked() {
         List<Arrival> trace = Scenario.QUERIES.trace(1, 200_000, 0.5);
         double work = trace.stream().mapToLong(arrival -> arrival.route().work()).sum();
