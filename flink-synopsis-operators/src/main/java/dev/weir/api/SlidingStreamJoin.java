@@ -32,9 +32,6 @@ import org.jspecify.annotations.Nullable;
  * The watermark is held back so that neither is late.
  */
 public final class SlidingStreamJoin<L, R> {
-    /** A million years. Sums of such spans stay far from the ends of a long. */
-    private static final Duration LONGEST = Duration.ofDays(365_000_000);
-
     private final String name;
     private final SlidingWiring.Input<L> left;
     private final SlidingWiring.Input<R> right;
@@ -84,15 +81,15 @@ public final class SlidingStreamJoin<L, R> {
         checkArgument(
                 lower.compareTo(upper) <= 0, "The window from %s to %s is empty.", lower, upper);
         requireNoTimeWindow();
-        bounds.span = new EventSpan(millisOf(lower), millisOf(upper));
+        bounds.span = new EventSpan(Spans.millisOf(lower), Spans.millisOf(upper));
         return this;
     }
 
     /** Holds each record for this long by the wall clock. For inner and semi joins only. */
     public SlidingStreamJoin<L, R> withinProcessingTime(Duration span) {
-        checkArgument(millisOf(span) > 0, "The window must be positive, but is %s.", span);
+        checkArgument(Spans.millisOf(span) > 0, "The window must be positive, but is %s.", span);
         requireNoTimeWindow();
-        bounds.processingMillis = millisOf(span);
+        bounds.processingMillis = Spans.millisOf(span);
         return this;
     }
 
@@ -176,7 +173,7 @@ public final class SlidingStreamJoin<L, R> {
     /** Lets a record be this far behind its watermark without being late. */
     public SlidingStreamJoin<L, R> allowedLateness(Duration lateness) {
         checkArgument(!lateness.isNegative(), "The allowed lateness is negative: %s.", lateness);
-        bounds.allowedLateness = millisOf(lateness);
+        bounds.allowedLateness = Spans.millisOf(lateness);
         return this;
     }
 
@@ -278,15 +275,5 @@ public final class SlidingStreamJoin<L, R> {
 
     private <F> F clean(F function) {
         return left.records().getExecutionEnvironment().clean(requireNonNull(function));
-    }
-
-    private static long millisOf(Duration span) {
-        checkArgument(
-                span.abs().compareTo(LONGEST) <= 0, "%s is longer than a million years.", span);
-        checkArgument(
-                span.toNanosPart() % 1_000_000 == 0,
-                "%s is not a whole number of milliseconds.",
-                span);
-        return span.toMillis();
     }
 }
