@@ -56,10 +56,9 @@ public final class RecentRequestsJob {
         StreamTableEnvironment tables =
                 StreamTableEnvironment.create(requests.getExecutionEnvironment());
         tables.createTemporaryView("recent", recent.toTable(tables));
-        // With WHERE, Flink would return no row in place of a count of 0.
         Table count =
                 tables.sqlQuery(
-                        "SELECT COUNT(*) FILTER (WHERE domain = '%s') FROM recent"
+                        "SELECT COUNT(*) FROM recent WHERE domain = '%s'"
                                 .formatted(domain.replace("'", "''")));
         return Relation.query("count", tables, count)
                 .istream()

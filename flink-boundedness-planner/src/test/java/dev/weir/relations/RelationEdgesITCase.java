@@ -26,6 +26,7 @@ import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The corners of relations, in examples that can be read. */
 public class RelationEdgesITCase {
@@ -61,7 +62,13 @@ public class RelationEdgesITCase {
                 .containsExactlyInAnyOrder("1 +I[1, 0, x]", "8 -D[1, 0, x]", "8 +I[2, 0, x]");
         assertThat(outputs.get("count"))
                 .containsExactlyInAnyOrder(
-                        "1 +I[1]", "8 -D[1]", "8 +I[3]", "11 -D[3]", "11 +I[2]", "13 -D[2]");
+                        "1 +I[1]",
+                        "8 -D[1]",
+                        "8 +I[3]",
+                        "11 -D[3]",
+                        "11 +I[2]",
+                        "13 -D[2]",
+                        "13 +I[0]");
     }
 
     @Test
@@ -122,7 +129,8 @@ public class RelationEdgesITCase {
         job.collect("gone", now.dstream());
 
         Map<String, List<String>> outputs = job.run();
-        assertThat(outputs.get("sums")).containsExactly("1 +I[14, b]", "2 +I[16, b]");
+        assertThat(outputs.get("sums"))
+                .containsExactly("1 +I[14, b]", "2 +I[16, b]", "3 +I[null, null]");
         assertThat(outputs.get("gone"))
                 .containsExactly("2 Visit[user=a,b, page=7]", "3 Visit[user=a,b, page=8]");
     }
@@ -244,6 +252,27 @@ public class RelationEdgesITCase {
                 .createTemporaryView("r", StreamWindow.of("r", play()).now().toTable(job.tables()));
         assertThatThrownBy(() -> query("SELECT COUNT(*) FROM r"))
                 .hasMessageContaining("table.exec.state.ttl");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT /*+ STATE_TTL('r' = '1h') */ k, COUNT(*) FROM r GROUP BY k",
+                "SELECT /*+ STATE_TTL('b' = '1h') */ a.k FROM r a JOIN r b ON a.k = b.v"
+            })
+    void refusesAHintedStateTtl(String sql) {
+        job.tables()
+                .createTemporaryView("r", StreamWindow.of("r", play()).now().toTable(job.tables()));
+        assertThatThrownBy(() -> query(sql)).hasMessageContaining("STATE_TTL");
+    }
+
+    @Test
+    void anEmptyInputGivesNothing() throws Exception {
+        job.tables()
+                .createTemporaryView(
+                        "r", StreamWindow.of("r", play()).lastRows(2).toTable(job.tables()));
+        job.collect("out", query("SELECT k, COUNT(*) FROM r GROUP BY k").rstream());
+        assertThat(job.run().get("out")).isEmpty();
     }
 
     @Test

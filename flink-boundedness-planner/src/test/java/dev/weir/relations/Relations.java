@@ -122,7 +122,7 @@ record Relations(Script left, Script right, List<String> queries) {
                         .collect(Collectors.joining(", ", "WITH ", " "));
         Set<Long> instants = instantsOf(query);
         Map<String, Integer> before = Map.of();
-        for (long now = -6; now <= Script.LAST_INSTANT + RANGE + 1; now++) {
+        for (long now = Collections.min(instants); now <= Script.LAST_INSTANT + RANGE + 1; now++) {
             Map<String, Integer> after =
                     oracle.answer(with.replace("NOW_", "(" + now + ")") + query).rows();
             entered.addAll(difference(now, after, before));

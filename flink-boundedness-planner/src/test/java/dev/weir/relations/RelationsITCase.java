@@ -26,7 +26,7 @@ class RelationsITCase {
                             + " GROUP BY k",
                     "SELECT n, COUNT(*) FROM (SELECT v, COUNT(*) n FROM keyed GROUP BY v) GROUP BY"
                             + " n",
-                    "SELECT COUNT(*), MAX(v) FROM fresh HAVING COUNT(*) > 0",
+                    "SELECT COUNT(*), MAX(v) FROM fresh WHERE k = 2",
                     "SELECT k, v, COUNT(*) FROM latest GROUP BY GROUPING SETS ((k), (v))",
                     "SELECT DISTINCT s FROM (SELECT s FROM latest UNION ALL SELECT s FROM fresh)");
     private static final List<String> JOINS =
@@ -45,14 +45,28 @@ class RelationsITCase {
                     "SELECT k, v, n FROM (SELECT k, v, ROW_NUMBER() OVER (PARTITION BY k ORDER BY v"
                             + " DESC) n FROM ranged WHERE v IS NOT NULL) WHERE n <= 2",
                     "SELECT v FROM keyed WHERE v IS NOT NULL ORDER BY v LIMIT 3");
+
+    /** Flink alone gets these wrong. */
+    private static final List<String> CORRECTED =
+            List.of(
+                    "SELECT v FROM ranged WHERE v IS NOT NULL ORDER BY v DESC LIMIT 3 OFFSET 2",
+                    "SELECT k, v FROM (SELECT k, v, ROW_NUMBER() OVER (PARTITION BY k ORDER BY v) n"
+                        + " FROM ranged WHERE v IS NOT NULL) WHERE n = 2",
+                    "SELECT k, (SELECT COUNT(*) FROM fresh) FROM latest",
+                    "SELECT * FROM latest WHERE v = 5 OR k NOT IN (SELECT k FROM fresh)",
+                    "SELECT COUNT(DISTINCT v), MIN(s) FROM ranged WHERE k = 3");
+
     private static final List<String> STATEFUL =
             List.of(
                     "SELECT a.k, COUNT(*), MAX(b.v) FROM ranged a JOIN keyed b ON a.k = b.k GROUP"
                             + " BY a.k",
-                    "SELECT * FROM latest");
+                    "SELECT * FROM latest",
+                    "SELECT k, CAST(4 * SUM(d) AS INT), CAST(4 * SUM(DISTINCT d) AS INT) FROM"
+                        + " (SELECT k, CAST(v AS DOUBLE) / 4 d FROM ranged) GROUP BY k",
+                    "SELECT COUNT(*) FROM ranged WHERE k = 1 AND v = 5");
 
     static Stream<Arguments> cases() {
-        List<List<String>> all = List.of(List.of(), GROUPS, JOINS, OTHERS);
+        List<List<String>> all = List.of(List.of(), GROUPS, JOINS, OTHERS, CORRECTED);
         return IntStream.range(0, Integer.getInteger("weir.seeds", 1) * all.size())
                 .mapToObj(seed -> Arguments.of(seed, all.get(seed % all.size())));
     }
@@ -61,10 +75,12 @@ class RelationsITCase {
     @MethodSource("cases")
     void equalsDuckDb(int seed, List<String> queries) throws Exception {
         Relations relations = relations(seed, 120, queries);
-        int round = seed / 4;
+        int round = seed / 5;
         ScriptedJob job =
-                new ScriptedJob(round % 3 == 2 ? "rocksdb" : "hashmap", 1 + (round + 1) % 4)
-                        .set("pipeline.object-reuse", "" + ((seed + round) % 2 == 0));
+                new ScriptedJob(
+                                (seed + round) % 3 == 0 ? "rocksdb" : "hashmap",
+                                1 + (seed + round + 3) % 4)
+                        .set("pipeline.object-reuse", "" + ((seed + round / 4) % 2 == 0));
         verify(relations, relations.addTo(job).run());
     }
 
@@ -107,11 +123,22 @@ class RelationsITCase {
 
     @Test
     void anotherQueryRefusesTheSavepoint() {
-        List<String> changed = List.of(STATEFUL.get(0).replace("MAX", "MIN"), STATEFUL.get(1));
+        List<String> changed = STATEFUL.stream().map(sql -> sql.replace("MAX", "MIN")).toList();
         ScriptedJob job =
                 relations(9, 60, changed).addTo(new ScriptedJob("hashmap", 2).from(FIXTURE));
         assertThatThrownBy(job::run)
                 .hasStackTraceContaining("The saved state belongs to another query");
+    }
+
+    /** It would start empty, and then see rows leave that it never saw enter. */
+    @Test
+    void aNewQueryRefusesTheSavepoint() {
+        List<String> more =
+                Stream.concat(STATEFUL.stream(), Stream.of("SELECT COUNT(*) FROM latest")).toList();
+        ScriptedJob job = relations(9, 60, more).addTo(new ScriptedJob("hashmap", 2).from(FIXTURE));
+        assertThatThrownBy(job::run)
+                .hasStackTraceContaining(
+                        "the window latest was saved without the Rstream of q4 and the query q4");
     }
 
     @Test
@@ -121,8 +148,8 @@ class RelationsITCase {
                         10,
                         120,
                         List.of(
-                                "SELECT a.k, COUNT(*) FROM ranged a JOIN fresh b ON a.k = b.k GROUP"
-                                        + " BY a.k"));
+                                "SELECT a.k, CAST(SUM(DISTINCT CAST(b.v AS DOUBLE)) AS INT) FROM"
+                                    + " ranged a JOIN fresh b ON a.k = b.k GROUP BY a.k"));
         ScriptedJob job = relations.addTo(new ScriptedJob("hashmap", 1));
         verify(relations, job.run());
         assertThat(job.metric("entriesHeld")).isZero();

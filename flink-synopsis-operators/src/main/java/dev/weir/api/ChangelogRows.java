@@ -7,7 +7,6 @@ import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.functions.ProcessFunction;
 import org.apache.flink.streaming.api.operators.ProcessOperator;
 import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
@@ -22,9 +21,9 @@ final class ChangelogRows<T> extends ProcessFunction<Tuple, Row> {
 
     private final RowBytes<T> bytes;
     private final boolean wraps;
-    private final transient List<DataStream<Tuple>> windows;
+    private final transient List<WindowStep> windows;
 
-    ChangelogRows(RowBytes<T> bytes, TypeInformation<T> type, List<DataStream<Tuple>> windows) {
+    ChangelogRows(RowBytes<T> bytes, TypeInformation<T> type, List<WindowStep> windows) {
         this.bytes = bytes;
         this.wraps = wraps(type);
         this.windows = windows;
@@ -40,7 +39,7 @@ final class ChangelogRows<T> extends ProcessFunction<Tuple, Row> {
     }
 
     /** The windows behind a changelog. Empty if the step is no relation's changelog. */
-    static List<DataStream<Tuple>> windowsOf(Transformation<?> step) {
+    static List<WindowStep> windowsOf(Transformation<?> step) {
         return step instanceof OneInputTransformation<?, ?> one
                         && one.getOperatorFactory() instanceof SimpleOperatorFactory<?> factory
                         && factory.getOperator() instanceof ProcessOperator<?, ?> operator

@@ -34,8 +34,8 @@ public final class Relation<T> {
     private final RowBytes<T> bytes;
     private final DataStream<Tuple> changes;
 
-    /** The changes of the windows that this relation is made of, which give it its instants. */
-    private final List<DataStream<Tuple>> windows;
+    /** The windows that this relation is made of, which give it its instants. */
+    private final List<WindowStep> windows;
 
     private final Map<String, DataStream<T>> streams = new HashMap<>();
     private @Nullable DataStream<Row> changelog;
@@ -44,7 +44,7 @@ public final class Relation<T> {
             String name,
             TypeInformation<T> type,
             DataStream<Tuple> changes,
-            List<DataStream<Tuple>> windows) {
+            List<WindowStep> windows) {
         this.name = name;
         this.type = type;
         this.bytes = RowBytes.of(type, changes);
@@ -75,6 +75,7 @@ public final class Relation<T> {
      */
     public DataStream<Row> changelog() {
         if (changelog == null) {
+            addReader("changelog");
             ChangelogRows<T> rows = new ChangelogRows<>(bytes, type, windows);
             changelog = Steps.chain(changes, name + "-changelog", rows, ChangelogRows.typeOf(type));
         }
@@ -100,20 +101,23 @@ public final class Relation<T> {
     }
 
     private DataStream<Tuple> snapshots() {
+        addReader("Rstream");
         DataStream<Tuple> input = changes;
         for (int i = 0; i < windows.size(); i++) {
-            if (!windows.get(i).equals(changes)) {
+            DataStream<Tuple> window = windows.get(i).changes();
+            if (!window.equals(changes)) {
                 String id = name + "-instants-" + i;
-                input =
-                        input.union(
-                                Steps.chain(
-                                        windows.get(i), id, new Ticks(), TupleTypeInfo.INSTANCE));
+                input = input.union(Steps.chain(window, id, Ticks.all(), TupleTypeInfo.INSTANCE));
             }
         }
         return new RelationOperator(
                         name + "-snapshots", StageSpec.snapshots(), List.of(bytes.serializer()))
                 .over(input)
                 .forceNonParallel();
+    }
+
+    private void addReader(String kind) {
+        windows.forEach(window -> window.addReader("the " + kind + " of " + name));
     }
 
     private DataStream<T> copies(DataStream<Tuple> weighted, String id, int sign) {

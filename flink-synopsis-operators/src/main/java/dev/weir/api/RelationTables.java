@@ -10,7 +10,11 @@ import dev.weir.runtime.RelationOperator;
 import dev.weir.runtime.state.TupleTypeInfo;
 import dev.weir.runtime.table.InstantPlan;
 import java.io.IOException;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -47,16 +51,16 @@ final class RelationTables {
 
     static Relation<Row> query(String name, StreamTableEnvironment tables, Table query) {
         checkArgument(!name.isBlank(), "The query needs a name.");
-        checkArgument(
-                tables.getConfig().getIdleStateRetention().isZero(),
-                "The query %s would forget rows that are still in its relations. Unset"
-                        + " 'table.exec.state.ttl'; windows bound the state.",
-                name);
         DataStream<Row> planned = translate(tables, query);
         StreamExecutionEnvironment job = planned.getExecutionEnvironment();
         // Flink has added its plan to the job, and only the copy is to run.
         job.getTransformations().remove(planned.getTransformation());
-        InstantPlan plan = new InstantPlan(name, step -> !ChangelogRows.windowsOf(step).isEmpty());
+        List<WindowStep> windows = windowsBehind(planned.getTransformation());
+        InstantPlan plan =
+                new InstantPlan(
+                        name,
+                        step -> !ChangelogRows.windowsOf(step).isEmpty(),
+                        () -> beginningsOf(windows));
         DataStream<Row> stamped = new DataStream<>(job, plan.copy(planned.getTransformation()));
 
         RowBytes<Row> bytes = RowBytes.of(planned.getType(), planned);
@@ -69,14 +73,31 @@ final class RelationTables {
                         weighted,
                         new RelationOperator(name, spec, List.of(bytes.serializer()))
                                 .over(weighted));
-        return new Relation<>(
-                name,
-                planned.getType(),
-                changes,
-                plan.relations().stream()
-                        .flatMap(relation -> ChangelogRows.windowsOf(relation).stream())
-                        .distinct()
-                        .toList());
+        windows.forEach(window -> window.addReader("the query " + name));
+        return new Relation<>(name, planned.getType(), changes, windows);
+    }
+
+    private static List<WindowStep> windowsBehind(Transformation<?> result) {
+        Set<WindowStep> windows = new LinkedHashSet<>();
+        addWindows(result, new HashSet<>(), windows);
+        return List.copyOf(windows);
+    }
+
+    private static void addWindows(
+            Transformation<?> step, Set<Integer> seen, Set<WindowStep> windows) {
+        List<WindowStep> own = ChangelogRows.windowsOf(step);
+        windows.addAll(own);
+        if (own.isEmpty() && seen.add(step.getId())) {
+            step.getInputs().forEach(input -> addWindows(input, seen, windows));
+        }
+    }
+
+    private static Transformation<Tuple> beginningsOf(List<WindowStep> windows) {
+        return windows.stream()
+                .map(WindowStep::beginning)
+                .reduce(DataStream::union)
+                .orElseThrow()
+                .getTransformation();
     }
 
     /**

@@ -135,21 +135,22 @@ public final class StreamWindow<T> {
         Arrivals<T> arrivals = new Arrivals<>(name, bytes, counts, partition, rank);
         String meaning = "partitioned " + (partition != null) + "\nranked " + (rank != null);
         StageSpec spec = StageSpec.window(retention, meaning, late, allowedLateness);
-        SingleOutputStreamOperator<Tuple> changes =
+        RelationOperator operator =
                 new RelationOperator(
-                                name,
-                                spec,
-                                partition == null
-                                        ? List.of(bytes.serializer())
-                                        : List.of(
-                                                bytes.serializer(), partition.bytes().serializer()))
-                        .over(Steps.chain(records, name + "-in", arrivals, TupleTypeInfo.INSTANCE));
+                        name,
+                        spec,
+                        partition == null
+                                ? List.of(bytes.serializer())
+                                : List.of(bytes.serializer(), partition.bytes().serializer()));
+        SingleOutputStreamOperator<Tuple> changes =
+                operator.over(Steps.chain(records, name + "-in", arrivals, TupleTypeInfo.INSTANCE));
         if (counts && partition == null) {
             changes.forceNonParallel();
         } else if (parallelism > 0) {
             changes.setParallelism(parallelism);
         }
-        return new Relation<>(name, records.getType(), changes, List.of(changes));
+        return new Relation<>(
+                name, records.getType(), changes, List.of(new WindowStep(operator, changes)));
     }
 
     private <F> F clean(F function) {

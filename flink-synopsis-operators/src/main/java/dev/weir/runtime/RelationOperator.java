@@ -10,11 +10,14 @@ import dev.weir.core.tree.PagedTree;
 import dev.weir.core.value.Tuple;
 import dev.weir.runtime.state.ClosedInstants;
 import dev.weir.runtime.state.KeyedPages;
+import dev.weir.runtime.state.StoredReaders;
 import dev.weir.runtime.state.StoredSerializers;
 import dev.weir.runtime.state.StoredTotal;
 import dev.weir.runtime.state.TupleTypeInfo;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import org.apache.flink.api.common.state.OperatorStateStore;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.metrics.Counter;
@@ -42,17 +45,18 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
     private final String name;
     private final StageSpec spec;
     private final List<TypeSerializer<?>> stored;
+    private final Set<String> readers = new TreeSet<>();
 
     private transient KeyedPages<Tuple> pages;
     private transient StoredSerializers serializers;
     private transient ClosedInstants closed;
     private transient StoredTotal storedEntries;
-    private transient StoredTotal storedLate;
+    private transient StoredReaders storedReaders;
     private transient Bag bag;
     private transient Stage stage;
     private transient InternalTimerService<VoidNamespace> timers;
     private transient StallWatch stall;
-    private transient Counter late;
+    private transient LastingCounter late;
     private transient Counter evicted;
     private transient long lastAnswered;
 
@@ -71,17 +75,26 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
                 .uid(name);
     }
 
+    /**
+     * Names a part of the job that is right only if it has seen every change from the start. Call
+     * it before the job is submitted.
+     */
+    public void addReader(String reader) {
+        readers.add(reader);
+    }
+
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
         OperatorStateStore store = context.getOperatorStateStore();
-        serializers = new StoredSerializers(store, stored, getUserCodeClassloader());
         pages = new KeyedPages<>();
+        // First, because another kind of window has saved another number of serializers.
         pages.open(getKeyedStateBackend(), spec.format());
+        serializers = new StoredSerializers(store, stored, getUserCodeClassloader());
+        storedReaders = new StoredReaders(store, name, readers);
         closed = new ClosedInstants(store, getRuntimeContext().getTaskInfo());
         storedEntries = new StoredTotal("entries");
         storedEntries.restore(store);
-        storedLate = new StoredTotal("late");
-        storedLate.restore(store);
+        late = new LastingCounter("late", store);
     }
 
     @Override
@@ -98,8 +111,7 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
         StallWatch.register(getMetricGroup(), stall);
         getMetricGroup().gauge("entriesHeld", this::entriesHeld);
         evicted = getMetricGroup().counter("numRowsEvicted");
-        late = getMetricGroup().counter("numLateRows");
-        late.inc(storedLate.restored());
+        getMetricGroup().counter("numLateRows", late);
     }
 
     @Override
@@ -172,12 +184,13 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
         serializers.save();
         closed.save();
         storedEntries.save(entriesHeld());
-        storedLate.save(late.getCount());
+        storedReaders.save();
+        late.save();
     }
 
     @Override
     public void finish() {
-        getRuntimeContext().getLongCounter("weir/" + name + "/rows late").add(late.getCount());
+        late.publish(this, "rows late");
     }
 
     private long entriesHeld() {

@@ -132,6 +132,21 @@ class RelationOperatorTest {
         }
     }
 
+    @Test
+    void aPartitionedWindowRefusesTheStateOfARange() throws Exception {
+        Retention rows = new Retention(Retention.Clock.NONE, List.of(), 0, 5, List.of());
+        RelationOperator partitioned =
+                new RelationOperator(
+                        "window",
+                        StageSpec.window(rows, "", LateRows.FAIL, 0),
+                        List.of(StringSerializer.INSTANCE, StringSerializer.INSTANCE));
+        try (Harness window = new Harness(range(10), null, 1, 0)) {
+            OperatorSubtaskState state = window.row(1, 0).snapshot(1, 1);
+            assertThatThrownBy(() -> new Harness(partitioned, state, 1, 0).close())
+                    .hasStackTraceContaining("The saved state belongs to another query");
+        }
+    }
+
     private static long keyOf(int subtask) {
         return LongStream.range(0, 100)
                 .filter(
@@ -156,8 +171,17 @@ class RelationOperatorTest {
             extends KeyedOneInputStreamOperatorTestHarness<Tuple, Tuple, Tuple> {
         Harness(StageSpec spec, OperatorSubtaskState state, int subtasks, int subtask)
                 throws Exception {
-            super(
+            this(
                     new RelationOperator("window", spec, List.of(StringSerializer.INSTANCE)),
+                    state,
+                    subtasks,
+                    subtask);
+        }
+
+        Harness(RelationOperator operator, OperatorSubtaskState state, int subtasks, int subtask)
+                throws Exception {
+            super(
+                    operator,
                     new PartitionKey(new int[] {Change.KEY}),
                     TupleTypeInfo.INSTANCE,
                     KEY_GROUPS,

@@ -5,6 +5,7 @@ import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.jobgraph.OperatorID;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.AbstractUdfStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.api.operators.Output;
@@ -19,6 +20,8 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.tasks.StreamTask;
 import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.operators.rank.RetractableTopNFunction;
+import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,21 +39,50 @@ final class InstantOperator
     private final transient Output<StreamRecord<Object>> output;
     private final transient AbstractStreamOperator<Object> sql;
     private final transient @Nullable WaitingChanges waiting;
+    private final transient @Nullable ExactAggregate exact;
+    private final transient boolean isTopN;
     private transient long instant;
 
     @SuppressWarnings("unchecked") // The task's output type is not used.
     InstantOperator(
-            StreamOperatorFactory<Object> factory, StreamOperatorParameters<Object> parameters) {
+            StreamOperatorFactory<Object> factory,
+            @Nullable AggregateSpec aggregate,
+            StreamOperatorParameters<Object> parameters) {
         output = parameters.getOutput();
         sql =
                 StreamOperatorFactoryUtil.<Object, AbstractStreamOperator<Object>>createOperator(
                                 factory,
                                 (StreamTask<Object, ?>) parameters.getContainingTask(),
                                 parameters.getStreamConfig(),
-                                new StampingOutput<>(output, () -> instant),
+                                new DivertedOutput<>(output, this::takeResult),
                                 parameters.getOperatorEventDispatcher())
                         .f0;
-        waiting = sql.hasKeyContext1() ? new WaitingChanges(sql, this::pass) : null;
+        Object logic =
+                sql instanceof AbstractUdfStreamOperator<?, ?> host ? host.getUserFunction() : sql;
+        isTopN = logic instanceof RetractableTopNFunction;
+        exact =
+                aggregate == null
+                        ? null
+                        : new ExactAggregate(
+                                aggregate, () -> SqlInternals.resultOfNoRows(logic), this::emit);
+        waiting = sql.hasKeyContext1() ? new WaitingChanges(sql, this::pass, exact) : null;
+    }
+
+    private void takeResult(Object change) {
+        if (exact != null) {
+            exact.addResult((RowData) change);
+            return;
+        }
+        emit(change, instant);
+        if (isTopN) {
+            // With an offset it sets the kind of a row that it holds, and then cannot find that
+            // row.
+            ((RowData) change).setRowKind(RowKind.INSERT);
+        }
+    }
+
+    private void emit(Object change, long time) {
+        output.collect(new StreamRecord<>(change, time));
     }
 
     @Override
@@ -71,6 +103,9 @@ final class InstantOperator
     private void arrive(int input, StreamRecord<Object> change) throws Exception {
         if (waiting == null) {
             pass(input, change);
+        } else if (input == 1 && sql instanceof OneInputStreamOperator) {
+            // The second input of an aggregate without GROUP BY only says that time has begun.
+            waiting.await(change.getTimestamp());
         } else {
             waiting.add(input, (RowData) change.getValue(), change.getTimestamp());
         }

@@ -5,7 +5,10 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperatorFactory;
 import org.apache.flink.streaming.api.operators.AbstractUdfStreamOperator;
 import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
@@ -16,6 +19,8 @@ import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.TwoInputTransformation;
 import org.apache.flink.streaming.api.transformations.UnionTransformation;
+import org.apache.flink.streaming.runtime.partitioner.GlobalPartitioner;
+import org.apache.flink.table.data.binary.BinaryRowDataUtil;
 import org.apache.flink.table.runtime.operators.CodeGenOperatorFactory;
 import org.apache.flink.table.runtime.operators.aggregate.GroupAggFunction;
 import org.apache.flink.table.runtime.operators.join.stream.StreamingJoinOperator;
@@ -24,6 +29,9 @@ import org.apache.flink.table.runtime.operators.rank.RetractableTopNFunction;
 import org.apache.flink.table.runtime.operators.sink.OutputConversionOperator;
 import org.apache.flink.table.runtime.operators.sink.constraint.ConstraintEnforcer;
 import org.apache.flink.table.runtime.operators.source.InputConversionOperator;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.types.logical.RowType;
+import org.jspecify.annotations.Nullable;
 
 /** Copies a translated SQL query, with each operator inside an {@link InstantOperator}. */
 @SuppressWarnings("unchecked") // The copy passes on the records of the original, unread.
@@ -44,13 +52,21 @@ public final class InstantPlan {
 
     private final String name;
     private final Predicate<Transformation<?>> isRelation;
+    private final Supplier<Transformation<?>> beginnings;
     private final IdentityHashMap<Transformation<?>, Transformation<Object>> copies =
             new IdentityHashMap<>();
-    private final List<Transformation<?>> relations = new ArrayList<>();
     private final List<String> steps = new ArrayList<>();
 
-    /** The name starts the UIDs. The copy ends at the changelogs of relations. */
-    public InstantPlan(String name, Predicate<Transformation<?>> isRelation) {
+    /**
+     * The name starts the UIDs. The copy ends at the changelogs of relations.
+     *
+     * @param beginnings a stream with a record at the first instant of those relations
+     */
+    public InstantPlan(
+            String name,
+            Predicate<Transformation<?>> isRelation,
+            Supplier<Transformation<?>> beginnings) {
+        this.beginnings = beginnings;
         this.name = name;
         this.isRelation = isRelation;
     }
@@ -65,11 +81,6 @@ public final class InstantPlan {
         return (Transformation<T>) copy;
     }
 
-    /** The changelogs that the copy reads. */
-    public List<Transformation<?>> relations() {
-        return List.copyOf(relations);
-    }
-
     /** What the copy computes, in words that are the same each time that it is planned. */
     public String describe() {
         return String.join("\n", steps);
@@ -77,7 +88,6 @@ public final class InstantPlan {
 
     private Transformation<Object> create(Transformation<Object> original) {
         if (isRelation.test(original)) {
-            relations.add(original);
             steps.add(original.getUid());
             return original;
         }
@@ -112,11 +122,15 @@ public final class InstantPlan {
             Transformation<Object> original, List<Transformation<Object>> inputs) {
         if (original instanceof OneInputTransformation<?, ?>) {
             var one = (OneInputTransformation<Object, Object>) original;
+            Factory factory = wrap(one, one.getOperatorFactory());
+            if (factory.aggregate != null && factory.aggregate.isGlobal()) {
+                return withBeginnings(one, inputs.get(0), factory);
+            }
             var copy =
                     new OneInputTransformation<>(
                             inputs.get(0),
                             one.getName(),
-                            wrap(one, one.getOperatorFactory()),
+                            factory,
                             one.getOutputType(),
                             one.getParallelism(),
                             one.isParallelismConfigured());
@@ -142,26 +156,72 @@ public final class InstantPlan {
         throw refusal(original);
     }
 
+    /** An aggregate without GROUP BY has a row from the first instant, even if it gets no input. */
+    private Transformation<Object> withBeginnings(
+            OneInputTransformation<Object, Object> aggregate,
+            Transformation<Object> input,
+            Factory factory) {
+        var ticks =
+                new PartitionTransformation<>(
+                        (Transformation<Object>) beginnings.get(), new GlobalPartitioner<>());
+        var copy =
+                new TwoInputTransformation<>(
+                        input,
+                        ticks,
+                        aggregate.getName(),
+                        factory,
+                        aggregate.getOutputType(),
+                        1,
+                        true);
+        copy.setStateKeySelectors(
+                aggregate.getStateKeySelector(),
+                (KeySelector<Object, Object>) tick -> BinaryRowDataUtil.EMPTY_ROW);
+        copy.setStateKeyType(aggregate.getStateKeyType());
+        return copy;
+    }
+
     private Factory wrap(Transformation<?> original, StreamOperatorFactory<Object> factory) {
-        Class<?> logic = logicOf(factory);
-        if (CONVERSIONS.contains(logic)) {
+        Object logic = logicOf(factory);
+        if (CONVERSIONS.contains(logic.getClass())) {
             // Their descriptions can hold a counter of the JVM's anonymous tables.
             steps.add("conversion");
-        } else if (IMMEDIATE.contains(logic) || factory instanceof CodeGenOperatorFactory) {
+        } else if (IMMEDIATE.contains(logic.getClass())
+                || factory instanceof CodeGenOperatorFactory) {
             steps.add(stepOf(original));
         } else {
             throw refusal(original);
         }
-        return new Factory(factory);
+        if (SqlInternals.expiresState(logic)) {
+            throw new IllegalArgumentException(
+                    "The query "
+                            + name
+                            + " would forget rows that are still in its relations. Unset"
+                            + " 'table.exec.state.ttl' and remove STATE_TTL hints; windows bound"
+                            + " the state.");
+        }
+        return new Factory(
+                factory,
+                logic instanceof GroupAggFunction
+                                && original instanceof OneInputTransformation<?, ?> one
+                        ? AggregateSpec.parse(
+                                stepOf(one),
+                                rowOf(one.getStateKeyType()),
+                                rowOf(one.getInputType()),
+                                rowOf(one.getOutputType()))
+                        : null);
     }
 
-    private static Class<?> logicOf(StreamOperatorFactory<?> factory) {
+    private static RowType rowOf(TypeInformation<?> type) {
+        return ((InternalTypeInfo<?>) type).toRowType();
+    }
+
+    private static Object logicOf(StreamOperatorFactory<?> factory) {
         if (!(factory instanceof SimpleOperatorFactory<?> simple)) {
-            return factory.getClass();
+            return factory;
         }
         return simple.getOperator() instanceof AbstractUdfStreamOperator<?, ?> host
-                ? host.getUserFunction().getClass()
-                : simple.getOperator().getClass();
+                ? host.getUserFunction()
+                : simple.getOperator();
     }
 
     private IllegalArgumentException refusal(Transformation<?> operator) {
@@ -185,9 +245,11 @@ public final class InstantPlan {
         private static final long serialVersionUID = 1L;
 
         private final StreamOperatorFactory<Object> sql;
+        private final @Nullable AggregateSpec aggregate;
 
-        Factory(StreamOperatorFactory<Object> sql) {
+        Factory(StreamOperatorFactory<Object> sql, @Nullable AggregateSpec aggregate) {
             this.sql = sql;
+            this.aggregate = aggregate;
             setChainingStrategy(sql.getChainingStrategy());
         }
 
@@ -195,7 +257,7 @@ public final class InstantPlan {
         @SuppressWarnings("TypeParameterUnusedInFormals") // Flink's signature.
         public <T extends StreamOperator<Object>> T createStreamOperator(
                 StreamOperatorParameters<Object> parameters) {
-            return (T) new InstantOperator(sql, parameters);
+            return (T) new InstantOperator(sql, aggregate, parameters);
         }
 
         @Override

@@ -1,6 +1,6 @@
 package dev.weir.runtime.table;
 
-import java.util.function.LongSupplier;
+import java.util.function.Consumer;
 import org.apache.flink.runtime.event.WatermarkEvent;
 import org.apache.flink.streaming.api.operators.Output;
 import org.apache.flink.streaming.api.watermark.Watermark;
@@ -10,14 +10,13 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.apache.flink.util.OutputTag;
 
-/** Gives each record the current instant as its timestamp. */
-record StampingOutput<T>(Output<StreamRecord<T>> output, LongSupplier instant)
+/** Sends the records to a consumer, and all else to an output. */
+record DivertedOutput<T>(Output<StreamRecord<T>> output, Consumer<T> records)
         implements Output<StreamRecord<T>> {
 
     @Override
     public void collect(StreamRecord<T> record) {
-        record.setTimestamp(instant.getAsLong());
-        output.collect(record);
+        records.accept(record.getValue());
     }
 
     @Override

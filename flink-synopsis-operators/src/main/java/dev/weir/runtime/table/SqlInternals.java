@@ -1,0 +1,46 @@
+package dev.weir.runtime.table;
+
+import java.lang.reflect.Field;
+import org.apache.flink.api.common.state.StateTtlConfig;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.generated.AggsHandleFunction;
+import org.apache.flink.table.runtime.operators.aggregate.GroupAggFunctionBase;
+import org.apache.flink.table.runtime.operators.join.stream.AbstractStreamingJoinOperator;
+import org.apache.flink.table.runtime.operators.rank.AbstractTopNFunction;
+
+/** Reads what Flink's SQL operators have only in protected fields. */
+final class SqlInternals {
+    private SqlInternals() {}
+
+    /** The row of an open aggregate without GROUP BY, while it has no input rows. */
+    static RowData resultOfNoRows(Object aggregate) throws Exception {
+        var calls = (AggsHandleFunction) read(GroupAggFunctionBase.class, "function", aggregate);
+        calls.setAccumulators(calls.createAccumulators());
+        return calls.getValue();
+    }
+
+    /** Whether it has a state TTL, be that from an option or from a hint. */
+    static boolean expiresState(Object logic) {
+        if (logic instanceof AbstractStreamingJoinOperator) {
+            Class<?> join = AbstractStreamingJoinOperator.class;
+            return (long) read(join, "leftStateRetentionTime", logic) > 0
+                    || (long) read(join, "rightStateRetentionTime", logic) > 0;
+        }
+        Class<?> owner =
+                logic instanceof AbstractTopNFunction
+                        ? AbstractTopNFunction.class
+                        : GroupAggFunctionBase.class;
+        return owner.isInstance(logic)
+                && ((StateTtlConfig) read(owner, "ttlConfig", logic)).isEnabled();
+    }
+
+    private static Object read(Class<?> owner, String name, Object logic) {
+        try {
+            Field field = owner.getDeclaredField(name);
+            field.setAccessible(true);
+            return field.get(logic);
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("This release of Flink is not supported.", e);
+        }
+    }
+}
