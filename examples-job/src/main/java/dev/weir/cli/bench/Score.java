@@ -20,7 +20,7 @@ record Score(Job job, List<Run> runs) {
     List<String> cells() {
         return List.of(
                 job.name(),
-                Report.number(runs.get(0).rows()),
+                Report.number((double) runs.get(0).rows()),
                 rate().in(1e3),
                 Spread.of(runs.stream().mapToDouble(run -> run.rateBy(run.wall()))).in(1e3),
                 Spread.of(runs.stream().mapToDouble(Run::bytes)).in(1e3),
