@@ -1,7 +1,8 @@
-# Turns January of the CC0 R package nycflights13 1.0.2 into time-ordered, header-less CSV streams (UTC).
-# Usage: Rscript convert.R data
+# Turns the first months of the CC0 R package nycflights13 1.0.2 into time-ordered, header-less CSV streams (UTC).
+# Usage: Rscript convert.R FOLDER MONTHS
 library(nycflights13)
 out <- commandArgs(TRUE)[1]
+months <- as.integer(commandArgs(TRUE)[2])
 utc <- function(s) format(as.POSIXct(s, origin = "1970-01-01", tz = "UTC"), "%Y-%m-%d %H:%M:%S")
 put <- function(d, name) {
   con <- if (endsWith(name, ".gz")) gzfile(file.path(out, name), "w", compression = 9) else file(file.path(out, name), "w")
@@ -9,7 +10,7 @@ put <- function(d, name) {
   close(con); cat(name, nrow(d), paste(names(d), collapse = ","), "\n")
 }
 options(scipen = 99)
-f <- subset(as.data.frame(flights), month == 1)
+f <- subset(as.data.frame(flights), month <= months)
 f$sched <- as.numeric(f$time_hour) + 60 * f$minute
 f <- f[order(f$sched, f$origin, f$carrier, f$flight), ]
 f$flight_id <- seq_len(nrow(f))                       # surrogate key, in schedule order
@@ -33,7 +34,7 @@ a <- f[!is.na(f$arr), ]; a <- a[order(a$arr, a$flight_id), ]
 put(with(a, data.frame(arr_ts = utc(arr), flight_id, tailnum, dest, arr_delay, air_time)), "arrivals.csv.gz")
 x <- f[is.na(f$dep), ]
 put(with(x, data.frame(sched_ts = utc(sched), flight_id, carrier, tailnum, origin, dest)), "cancellations.csv")
-w <- subset(as.data.frame(weather), month == 1); w <- w[order(w$time_hour, w$origin), ]
+w <- subset(as.data.frame(weather), month <= months); w <- w[order(w$time_hour, w$origin), ]
 put(with(w, data.frame(obs_ts = utc(as.numeric(time_hour)), origin, temp_f = round(temp, 2), wind_mph = round(wind_speed, 2),
                        precip_in = round(precip, 2), visib_mi = round(visib, 2))), "weather.csv.gz")
 p <- as.data.frame(planes)
