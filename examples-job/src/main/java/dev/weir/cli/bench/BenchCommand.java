@@ -37,6 +37,7 @@ public final class BenchCommand implements Callable<Integer> {
                     new SlidingSuite(),
                     new AggregateSuite(),
                     new RelationSuite(),
+                    new StandingSuite(),
                     new FlightsSuite(),
                     new LatencySuite(),
                     new PlanningSuite());
