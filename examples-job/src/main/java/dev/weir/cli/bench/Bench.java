@@ -114,6 +114,8 @@ final class Bench {
                 job,
                 trial -> {
                     job.wiring().accept(trial);
+                    // Later, it would move the counters of different threads into one cache line.
+                    System.gc();
                     return driver.apply(trial, trial.start(cluster));
                 });
     }

@@ -20,7 +20,7 @@ record Run(long rows, Duration cpu, Duration wall, long bytes, Tally answer) {
         ToLongFunction<String> untimed = table -> job.untimedRows().getOrDefault(table, 0L);
         trial.sendUpTo(untimed);
         running.checkpoint();
-        System.gc();
+
         Duration cpuBefore = cpuTime();
         long start = System.nanoTime();
         trial.sendUpTo(table -> Long.MAX_VALUE);
@@ -39,7 +39,7 @@ record Run(long rows, Duration cpu, Duration wall, long bytes, Tally answer) {
         return rows * 1e9 / Math.max(time.toNanos(), 1_000_000);
     }
 
-    private static Duration cpuTime() {
+    static Duration cpuTime() {
         return ProcessHandle.current().info().totalCpuDuration().orElseThrow();
     }
 }

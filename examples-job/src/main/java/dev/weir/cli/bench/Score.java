@@ -17,6 +17,11 @@ record Score(Job job, List<Run> runs) {
         return rate().median() / peer.rate().median();
     }
 
+    /** The same against the fastest run of a floor, whose slower ones would flatter the job. */
+    double shareOf(Score floor) {
+        return rate().median() / floor.rate().most();
+    }
+
     List<String> cells() {
         return List.of(
                 job.name(),

@@ -173,12 +173,11 @@ final class StandingSuite implements Suite {
                         .map(answer -> answer.substring(answer.indexOf('[')))
                         .toList();
 
-        System.gc();
-        Duration before = cpuTime();
+        Duration before = Run.cpuTime();
         trial.sendUpTo(table -> Long.MAX_VALUE);
         take(answers, entrant.invocations());
         long checkpoint = running.checkpoint();
-        double nanos = (double) cpuTime().minus(before).toNanos();
+        double nanos = (double) Run.cpuTime().minus(before).toNanos();
         return new Outcome(
                 nanos / (entrant.rows() + entrant.invocations()),
                 running.bytesOf(checkpoint),
@@ -245,9 +244,5 @@ final class StandingSuite implements Suite {
             throw CommandException.failed("Standing queries", "Interrupted.");
         }
         return taken;
-    }
-
-    private static Duration cpuTime() {
-        return ProcessHandle.current().info().totalCpuDuration().orElseThrow();
     }
 }

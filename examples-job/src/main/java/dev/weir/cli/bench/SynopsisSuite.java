@@ -68,9 +68,9 @@ final class SynopsisSuite implements Suite {
         report.atLeast(title + ": Weir / stock on fewer rows", weir.over(scores.get(2)), 100);
         Double share = SHARE_OF_FLOOR.get(workload);
         if (share == null) {
-            report.ratio(title + ": Weir / floor", weir.over(scores.get(3)));
+            report.ratio(title + ": Weir / floor", weir.shareOf(scores.get(3)));
         } else {
-            report.atLeast(title + ": Weir / floor", weir.over(scores.get(3)), share);
+            report.atLeast(title + ": Weir / floor", weir.shareOf(scores.get(3)), share);
         }
         return scores.subList(0, 4);
     }

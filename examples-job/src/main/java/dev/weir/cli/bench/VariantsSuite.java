@@ -59,7 +59,7 @@ final class VariantsSuite implements Suite {
                                     .map(change)
                                     .toList());
             bench.report().ratio(title + ": Weir / expert", scores.get(0).over(scores.get(1)));
-            bench.report().ratio(title + ": Weir / floor", scores.get(0).over(scores.get(2)));
+            bench.report().ratio(title + ": Weir / floor", scores.get(0).shareOf(scores.get(2)));
         }
     }
 }
