@@ -21,6 +21,7 @@ import org.apache.flink.streaming.api.operators.Triggerable;
 final class DeadlineTimers<K> implements SlidingJoin.Timers {
     private final SlidingSpec spec;
     private final Clocks clocks;
+    private final long[] steps;
     private final List<InternalTimerService<VoidNamespace>> services = new ArrayList<>();
 
     /** Frees the rows of the current key whose deadline is at or below a time. */
@@ -32,6 +33,7 @@ final class DeadlineTimers<K> implements SlidingJoin.Timers {
             AbstractStreamOperator<?> operator, SlidingSpec spec, Clocks clocks, Expiry expiry) {
         this.spec = spec;
         this.clocks = clocks;
+        steps = new long[] {spec.expiryStep(0), spec.expiryStep(1)};
         for (int side : List.of(0, 1)) {
             Triggerable<K, VoidNamespace> trigger =
                     new Triggerable<>() {
@@ -53,6 +55,21 @@ final class DeadlineTimers<K> implements SlidingJoin.Timers {
 
     @Override
     public void move(int side, long from, long to) {
+        long oldTime = endOfStep(side, from);
+        long newTime = endOfStep(side, to);
+        if (oldTime != newTime) {
+            replace(side, oldTime, newTime);
+        }
+    }
+
+    private long endOfStep(int side, long deadline) {
+        long step = steps[side];
+        return deadline >= Long.MAX_VALUE - step
+                ? deadline
+                : deadline + step - 1 - Math.floorMod(deadline, step);
+    }
+
+    private void replace(int side, long from, long to) {
         InternalTimerService<VoidNamespace> service = services.get(side);
         boolean isProcessing = spec.side(side).retention().clock() == Clock.PROCESSING_TIME;
         if (from != Long.MAX_VALUE && isProcessing) {

@@ -132,6 +132,35 @@ class SlidingJoinOperatorTest {
     }
 
     @Test
+    void exactInnerJoinFreesRowsAtMostASixteenthOfTheirSpanLate() throws Exception {
+        Retention kept =
+                new Retention(Clock.EVENT_TIME, List.of(new Shift(0, 1_600)), 0, 0, List.of());
+        SlidingSpec windowed = spec(JoinKind.INNER, kept, FAIL);
+        SlidingSpec exact =
+                new SlidingSpec(
+                        JoinKind.INNER,
+                        windowed.sides(),
+                        true,
+                        false,
+                        List.of(),
+                        List.of(),
+                        FAIL,
+                        false,
+                        0,
+                        windowed.policy());
+        try (SlidingHarness join = SlidingHarness.open(exact)) {
+            for (long time = -2_000; time < 2_000; time++) {
+                join.row(0, time, time % 7).watermark(1, time);
+                long mustHold = Math.min(time + 2_001, 1_601);
+                assertThat(join.metric("entriesHeld")).isBetween(mustHold, mustHold + 100);
+            }
+            join.watermark(1, 3_700);
+            assertThat(join.metric("entriesHeld")).isZero();
+            assertThat(join.numEventTimeTimers()).isZero();
+        }
+    }
+
+    @Test
     void processingTimeFreesRows() throws Exception {
         Retention kept = new Retention(Clock.PROCESSING_TIME, List.of(), SPAN, 0, List.of());
         try (var join = SlidingHarness.open(spec(JoinKind.INNER, kept, FAIL))) {

@@ -69,7 +69,11 @@ final class SlidingSuite implements Suite {
         Rows sparse = new Rows(window, window, 0, 3 * window);
         Rows dense = new Rows(window, window / 100, 0, window);
         for (String backend : Job.BACKENDS) {
-            keyed(bench, "100 partners a row", dense, backend);
+            keyed(
+                    bench,
+                    "100 partners a row",
+                    dense.times(backend.equals("rocksdb") ? 1 : 2),
+                    backend);
             keyed(
                     bench,
                     "a tenth of the rows on one key",

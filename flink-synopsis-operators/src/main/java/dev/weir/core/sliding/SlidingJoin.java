@@ -67,17 +67,7 @@ public final class SlidingJoin {
                 };
         gate = new Gate(spec, clocks, stores, counts);
         tracksMatches = spec.tracksMatches();
-        pairsPlainly =
-                spec.kind() == JoinKind.INNER
-                        && !tracksMatches
-                        && spec.windows().isEmpty()
-                        && spec.sides().stream()
-                                .noneMatch(
-                                        side ->
-                                                side.promises().unique()
-                                                        || side.promises().isClustered()
-                                                        || side.retention().clock()
-                                                                == Clock.PROCESSING_TIME);
+        pairsPlainly = spec.onlyPairs() && spec.windows().isEmpty();
     }
 
     public Counts counts() {

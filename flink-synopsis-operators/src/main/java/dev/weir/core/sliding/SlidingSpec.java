@@ -28,6 +28,8 @@ public record SlidingSpec(
         SheddingPolicy policy)
         implements Serializable {
 
+    private static final int STEPS_PER_SPAN = 16;
+
     /**
      * What a row behind its watermark gets.
      *
@@ -41,6 +43,32 @@ public record SlidingSpec(
 
     public boolean isCapped() {
         return maxRows > 0;
+    }
+
+    /** Whether a partner can only give a result, and nothing happens when a row leaves. */
+    public boolean onlyPairs() {
+        return kind == JoinKind.INNER
+                && !tracksMatches()
+                && sides.stream()
+                        .noneMatch(
+                                side ->
+                                        side.promises().unique()
+                                                || side.promises().isClustered()
+                                                || side.retention().clock()
+                                                        == Retention.Clock.PROCESSING_TIME);
+    }
+
+    /**
+     * The steps of its clock in which the rows of a side are freed. A key's rows cost less to free
+     * together, so where no result or cap depends on the moment, they stay a little longer.
+     */
+    public long expiryStep(int side) {
+        long span =
+                side(side).retention().deadlines().stream()
+                        .mapToLong(Shift::amount)
+                        .min()
+                        .orElse(0);
+        return onlyPairs() && !isApproximate() ? Math.max(1, span / STEPS_PER_SPAN) : 1;
     }
 
     /** Whether it gives up results that the query has. */

@@ -11,6 +11,20 @@ final class Arithmetic {
 
     /** Merges a partial aggregate into another. */
     static void add(Kind kind, Tuple target, int cell, Tuple source, int sourceCell) {
+        // The usual cases are small enough to be inlined into the loop over input rows.
+        boolean areLongs = source.isLong(sourceCell) && target.isLong(cell);
+        long held = target.getLong(cell);
+        long added = source.getLong(sourceCell);
+        if (areLongs && kind == Kind.WRAPPING_SUM) {
+            target.set(cell, held + added);
+        } else if (areLongs && (kind == Kind.MAX || kind == Kind.MIN)) {
+            target.set(cell, kind == Kind.MAX ? Math.max(held, added) : Math.min(held, added));
+        } else {
+            addAny(kind, target, cell, source, sourceCell);
+        }
+    }
+
+    private static void addAny(Kind kind, Tuple target, int cell, Tuple source, int sourceCell) {
         if (source.isNull(sourceCell)) {
             return;
         }
