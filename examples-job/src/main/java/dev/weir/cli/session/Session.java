@@ -16,6 +16,7 @@ import java.util.function.BiConsumer;
 import java.util.jar.JarFile;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -36,6 +37,8 @@ import org.apache.flink.table.planner.delegation.DefaultExecutor;
 import org.apache.flink.table.resource.ResourceManager;
 import org.apache.flink.table.resource.ResourceType;
 import org.apache.flink.table.resource.ResourceUri;
+import org.apache.flink.util.FlinkUserCodeClassLoaders;
+import org.apache.flink.util.MutableURLClassLoader;
 import org.apache.flink.util.TemporaryClassLoaderContext;
 
 /**
@@ -62,9 +65,7 @@ public final class Session implements AutoCloseable {
         this.flagOptions = flags.options();
         flagOptions.forEach(config::set);
         Configuration options = config.getConfiguration();
-        resources =
-                ResourceManager.createResourceManager(
-                        new URL[0], Session.class.getClassLoader(), options);
+        resources = new ResourceManager(options, newLoader(options));
         flags.jars().forEach(this::addJar);
 
         String catalog = options.get(TableConfigOptions.TABLE_CATALOG_NAME);
@@ -78,6 +79,17 @@ public final class Session implements AutoCloseable {
         catalogs = builder.build();
         functions = new FunctionCatalog(config, resources, catalogs, modules);
         environment = newEnvironment();
+    }
+
+    /**
+     * Flink caches compiled casts for the whole process, each with the loader of the session that
+     * first used it. So a closed loader must still find its parent's classes for later sessions.
+     */
+    private static MutableURLClassLoader newLoader(Configuration options) {
+        return FlinkUserCodeClassLoaders.create(
+                new URL[0],
+                Session.class.getClassLoader(),
+                new Configuration(options).set(CoreOptions.CHECK_LEAKED_CLASSLOADER, false));
     }
 
     /** Opens a session, or says which flag is wrong. */

@@ -80,6 +80,17 @@ class RunCommandITCase {
     }
 
     @Test
+    void laterSessionCanUseTheCastsThatAClosedOneCompiled() {
+        // The JVM asks a method's loader for more classes only after 15 reflective calls.
+        for (int rows : new int[] {1, 40}) {
+            String values = "(1)" + ", (1)".repeat(rows - 1);
+            Path file =
+                    script(folder, "SELECT CAST(a AS TINYINT) FROM (VALUES " + values + ") t(a);");
+            assertThat(weir("run", file).exitedWith(0).out()).hasLineCount(1 + rows);
+        }
+    }
+
+    @Test
     void flagsReachFlink() throws IOException {
         Path checkpoints = folder.resolve("checkpoints");
         Path file =
