@@ -53,14 +53,21 @@ class ManualITCase {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {"README.md", "docs/options.md", "docs/sliding-joins.md", "docs/shedding.md"})
+            strings = {
+                "README.md",
+                "docs/options.md",
+                "docs/sliding-joins.md",
+                "docs/shedding.md",
+                "docs/aggregates.md"
+            })
     void sqlExampleRuns(String page) throws Exception {
         String example = firstExample("sql", page);
         Session session = onFlights().setAll(example);
         // Declarations are checked against their tables only when a query is planned.
         session.check("SELECT * FROM departures");
         for (String query : find("(?m)^(SELECT [^;]+)", example)) {
-            assertThat(session.explain(query)).containsPattern("(Synopsis|Sliding)Join\\(");
+            assertThat(session.explain(query))
+                    .containsPattern("(SynopsisJoin|SlidingJoin|ClosingAggregate)\\(");
             assertThat(session.run(query).rows()).as(query).isNotEmpty();
         }
     }
