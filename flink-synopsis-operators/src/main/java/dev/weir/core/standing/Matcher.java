@@ -18,7 +18,8 @@ final class Matcher {
     /** A trim visits every filter. Until then, the windows leave out the expired matches. */
     private static final int SWEEPS_PER_TRIM = 8;
 
-    private static final int REFERENCE_BYTES = 8;
+    /** A reference and a time, with the room that their arrays have to spare. */
+    private static final int MATCH_BYTES = 16;
 
     private final History history;
     private final long maxBytes;
@@ -74,7 +75,7 @@ final class Matcher {
         if (keepers.isEmpty()) {
             return;
         }
-        long share = REFERENCE_BYTES + Rows.bytesOf(row) / keepers.size();
+        long share = MATCH_BYTES + Rows.bytesOf(row) / keepers.size();
         keepers.forEach(matches -> matches.charge(share));
         kept += keepers.size();
         bytes += share * keepers.size();

@@ -3,18 +3,25 @@ package dev.weir.core.standing;
 import dev.weir.core.query.Predicate;
 import dev.weir.core.value.Tuple;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 
 /** The stored rows that pass the filter of one side of one query, in the order of their times. */
 final class Matches {
-    private final ArrayList<Tuple> rows = new ArrayList<>();
+    private static final int LEAST_CAPACITY = 8;
+
     private final int table;
     private final Condition filter;
     private final QueryIndex.Address address;
     private final long after;
     private final long until;
-    private long latest = Long.MIN_VALUE;
+    private Tuple[] rows = {};
+
+    /** Those of the rows, so that a search need not visit rows all over the heap. */
+    private long[] times = {};
+
+    private int size;
     private long bytes;
     private boolean isSorted = true;
     private Phase phase = Phase.NEW;
@@ -54,7 +61,7 @@ final class Matches {
     }
 
     int size() {
-        return rows.size();
+        return size;
     }
 
     long bytes() {
@@ -77,8 +84,8 @@ final class Matches {
         }
         if (next == Phase.CLOSED) {
             bytes = 0;
-            rows.clear();
-            rows.trimToSize();
+            size = 0;
+            resize(0);
         }
     }
 
@@ -88,32 +95,48 @@ final class Matches {
         if (time <= after || time > until || !filter.holds(row, row)) {
             return false;
         }
-        isSorted &= time >= latest;
-        latest = Math.max(latest, time);
-        return rows.add(row);
+        if (size == rows.length) {
+            resize(Math.max(LEAST_CAPACITY, size + size / 2));
+        }
+        isSorted &= size == 0 || time >= times[size - 1];
+        rows[size] = row;
+        times[size++] = time;
+        return true;
     }
 
     /** The matches after the one time and up to the other. */
     List<Tuple> between(long start, long end) {
         int first = firstAfter(start);
-        return rows.subList(first, Math.max(first, firstAfter(end)));
+        return Arrays.asList(rows).subList(first, Math.max(first, firstAfter(end)));
     }
 
     /** Forgets the matches up to a time. */
     void trim(long horizon) {
         int expired = firstAfter(horizon);
-        bytes -= expired == 0 ? 0 : Math.round((double) bytes * expired / rows.size());
-        rows.subList(0, expired).clear();
-        if (expired > rows.size()) {
-            rows.trimToSize();
+        if (expired == 0) {
+            return;
         }
+        bytes -= Math.round((double) bytes * expired / size);
+        size -= expired;
+        System.arraycopy(rows, expired, rows, 0, size);
+        System.arraycopy(times, expired, times, 0, size);
+        Arrays.fill(rows, size, size + expired, null);
+        if (rows.length > LEAST_CAPACITY + 3 * size) {
+            resize(size);
+        }
+    }
+
+    private void resize(int capacity) {
+        rows = Arrays.copyOf(rows, capacity);
+        times = Arrays.copyOf(times, capacity);
     }
 
     private int firstAfter(long time) {
         if (!isSorted) {
-            rows.sort(Comparator.comparingLong(Rows::timeOf));
+            Arrays.sort(rows, 0, size, Comparator.comparingLong(Rows::timeOf));
+            Arrays.sort(times, 0, size);
             isSorted = true;
         }
-        return Search.first(0, rows.size(), i -> Rows.timeOf(rows.get(i)) > time);
+        return Search.first(0, size, i -> times[i] > time);
     }
 }
