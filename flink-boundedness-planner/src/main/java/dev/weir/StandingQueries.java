@@ -1,8 +1,11 @@
 package dev.weir;
 
+import static org.apache.flink.util.ExceptionUtils.findThrowableWithMessage;
+
 import dev.weir.boot.Bridges;
 import dev.weir.config.Settings;
 import dev.weir.core.standing.Tables;
+import dev.weir.runtime.standing.Mentions;
 import dev.weir.runtime.standing.StandingPipeline;
 import dev.weir.runtime.standing.StandingPipeline.Input;
 import dev.weir.runtime.standing.StandingSpec;
@@ -13,6 +16,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -24,7 +28,6 @@ import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.api.bridge.java.StreamTableEnvironment;
 import org.apache.flink.table.api.internal.TableEnvironmentInternal;
-import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.LogicalType;
@@ -52,6 +55,7 @@ public final class StandingQueries {
     private final Set<Boolean> timesAreLocal = new HashSet<>();
 
     private String uid = "weir-standing";
+    private Predicate<String> mayBeQueried = table -> true;
 
     private StandingQueries(StreamTableEnvironment environment) {
         this.environment = environment;
@@ -85,15 +89,23 @@ public final class StandingQueries {
     }
 
     /**
-     * Adds a table of the current database. One that has no event time, or that has updates, is not
-     * read, and a query on it gets an error answer.
+     * For a replay, whose commands are all known: a table of the database that is added from now on
+     * is read only if one of them names it.
+     */
+    public StandingQueries onlyFor(List<String> commands) {
+        mayBeQueried = new Mentions(commands)::includes;
+        return this;
+    }
+
+    /**
+     * Adds a table of the current database. One that has no event time, has updates or is only a
+     * sink is not read, and a query on it gets an error answer.
      */
     public StandingQueries table(String name) {
         requireNew(name);
         Table table = environment.from("`" + name.replace("`", "``") + "`");
-        ResolvedSchema schema = table.getResolvedSchema();
         List<LogicalType> times =
-                schema.getColumnDataTypes().stream()
+                table.getResolvedSchema().getColumnDataTypes().stream()
                         .map(DataType::getLogicalType)
                         .filter(
                                 type ->
@@ -102,20 +114,30 @@ public final class StandingQueries {
                         .toList();
         if (times.isEmpty()) {
             ignored.put(name, "has no event time. Give it a WATERMARK");
-            return this;
+        } else if (times.size() > 1) {
+            ignored.put(name, "has several event times. CAST all but one to TIMESTAMP");
+        } else if (!mayBeQueried.test(name)) {
+            ignored.put(name, "is not read, as the commands were not expected to name it");
+        } else {
+            read(name, table, times.get(0));
         }
-        DataType type = schema.toSourceRowDataType().bridgedTo(RowData.class);
+        return this;
+    }
+
+    private void read(String name, Table table, LogicalType time) {
+        DataType type = table.getResolvedSchema().toSourceRowDataType().bridgedTo(RowData.class);
         try {
             inputs.put(name, new Input<>(name, environment.toDataStream(table, type), type));
-        } catch (TableException e) {
-            if (!String.valueOf(e.getMessage()).contains("doesn't support consuming")) {
+            timesAreLocal.add(time.is(LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE));
+        } catch (TableException | ValidationException e) {
+            if (findThrowableWithMessage(e, "doesn't support consuming").isPresent()) {
+                ignored.put(name, "has updates or deletes, and standing queries take only inserts");
+            } else if (findThrowableWithMessage(e, "can only be used as a sink").isPresent()) {
+                ignored.put(name, "can only be written");
+            } else {
                 throw e;
             }
-            ignored.put(name, "has updates or deletes, and standing queries take only inserts");
-            return this;
         }
-        timesAreLocal.add(times.get(0).is(LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE));
-        return this;
     }
 
     /** Sets the start of the operators' UIDs, which a job with several of these needs. */

@@ -118,6 +118,9 @@ public final class StandingCommand implements Runnable {
             Session session, Map<String, Statement> origins, List<String> lines) {
         var environment = session.environment();
         StandingQueries queries = StandingQueries.in(environment);
+        if (commandTable == null) {
+            queries.onlyFor(lines);
+        }
         Statement culprit = wholeScript();
         try {
             for (String table : environment.listTables()) {

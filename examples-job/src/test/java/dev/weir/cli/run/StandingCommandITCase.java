@@ -79,7 +79,10 @@ class StandingCommandITCase {
 
                         {"at": "2024-01-01", "register": "q", "sql": "SELECT SUM(n) FROM t", "last": "2 h"}
                         {"at": "2024-01-01", "register": "u", "sql": "SELECT n FROM changes", "last": "1 h"}
-                        {"at": "2024-01-01T01:00:00", "invoke": "q"}
+                        {"AT": "2024-01-01T01:00:00", "Invoke": "q"}
+                        {"at": "2024-01-01", "register": "s", "sql": "SELECT *\\nFROM\\nSINK", "last": "1 h"}
+                        {"at": "2024-01-01", "register": "m", "sql": "SELECT * FROM mising", "last": "1 h"}
+                        {"at": "2024-01-01", "register": "w", "sql": "SELECT * FROM twice", "last": "1 h"}
                         {"at": "2030-01-01", "invoke": "q"}
                         """
                                 .replace("\n", "\r\n"));
@@ -94,8 +97,11 @@ class StandingCommandITCase {
                         {"at": "2024-01-01 02:00:00", "query": "q", "complete": true, "rows": [[7]]}
                         {"at": "2024-01-01", "query": "u", "error": "The table 'changes' has updates or deletes, and standing queries take only inserts."}
                         {"at": "2024-01-01T01:00:00", "query": "q", "complete": true, "rows": [[1]]}
+                        {"at": "2024-01-01", "query": "s", "error": "The table 'sink' can only be written."}
+                        {"at": "2024-01-01", "query": "m", "error": "Unknown table 'mising'. Did you mean 'missing'?"}
+                        {"at": "2024-01-01", "query": "w", "error": "The table 'twice' has several event times. CAST all but one to TIMESTAMP."}
                         {"at": "2030-01-01", "query": "q", "complete": true, "rows": [[null]]}
-                        {"at": null, "query": null, "error": "Command 7: It is not UTF-8."}
+                        {"at": null, "query": null, "error": "Command 10: It is not UTF-8."}
                         """);
         assertThat(outcome.err()).contains("t: rows late 1");
     }
@@ -147,9 +153,15 @@ class StandingCommandITCase {
                                 .exitedWith(2)
                                 .err())
                 .contains("weir.standing.retention");
-        assertThat(weir("standing", tables(), "--command-table", "t").exitedWith(2).err())
+        assertThat(weir("standing", tables(), "--command-table", "unread").exitedWith(2).err())
                 .contains("one STRING column");
-        assertThat(weir("standing", tables(), none, "-Dweir.late-rows=fail").exitedWith(1).err())
+        Path query =
+                write(
+                        "query.jsonl",
+                        """
+                        {"at": "2024-01-01", "register": "q", "sql": "SELECT n FROM t", "last": "1 h"}
+                        """);
+        assertThat(weir("standing", tables(), query, "-Dweir.late-rows=fail").exitedWith(1).err())
                 .contains("A row of 't' is late");
     }
 
@@ -167,6 +179,9 @@ class StandingCommandITCase {
                 CREATE TABLE changes (ts TIMESTAMP(3), n INT, WATERMARK FOR ts AS ts)
                 WITH ('connector' = 'filesystem', 'format' = 'debezium-json', 'path' = 'absent');
                 CREATE TABLE unread (n INT) WITH ('connector' = 'absent');
+                CREATE TABLE missing WITH ('path' = 'absent') LIKE t;
+                CREATE TABLE sink WITH ('connector' = 'print') LIKE t (EXCLUDING OPTIONS);
+                CREATE VIEW twice AS SELECT l.ts, r.ts AS other FROM t l, t r WHERE l.ts = r.ts AND l.n = r.n;
                 """
                         .formatted(rows));
     }

@@ -97,12 +97,8 @@ final class From {
         List<String> known = new ArrayList<>();
         tables.stored().forEach(table -> known.add(table.name()));
         known.addAll(tables.ignored().keySet());
-        List<String> path = namesOf(name).subList(0, namesOf(name).size() - 1);
-        List<String> database = tables.database();
         List<Integer> found = positionsOf(lastOf(name), known);
-        if (found.size() != 1
-                || !database.subList(Math.max(0, database.size() - path.size()), database.size())
-                        .equals(path)) {
+        if (found.size() != 1 || !isInDatabase(namesOf(name))) {
             throw new Refusal(
                     "Unknown table %s.%s", quote(name), Spelling.suggest(lastOf(name), known));
         }
@@ -113,6 +109,15 @@ final class From {
                     quote(table), Objects.requireNonNull(tables.ignored().get(table)));
         }
         return found.get(0);
+    }
+
+    /** Whether what qualifies a table, if anything does, is the current database. */
+    private boolean isInDatabase(List<String> table) {
+        List<String> database = tables.database();
+        int unnamed = database.size() - (table.size() - 1);
+        return unnamed >= 0
+                && IntStream.range(0, table.size() - 1)
+                        .allMatch(i -> table.get(i).equalsIgnoreCase(database.get(unnamed + i)));
     }
 
     /** The column that a name stands for. */
@@ -146,7 +151,9 @@ final class From {
         List<Integer> sides = IntStream.range(0, sources.size()).boxed().toList();
         List<String> parts = namesOf(name);
         if (parts.size() > 1) {
-            String alias = String.join(".", parts.subList(0, parts.size() - 1));
+            List<String> table = parts.subList(0, parts.size() - 1);
+            String alias =
+                    isInDatabase(table) ? table.get(table.size() - 1) : String.join(".", table);
             List<String> aliases = sources.stream().map(Source::alias).toList();
             sides = positionsOf(alias, aliases);
             if (sides.isEmpty()) {
@@ -177,7 +184,7 @@ final class From {
     }
 
     /** Letter case counts only where it tells names apart. */
-    private static List<Integer> positionsOf(String name, List<String> known) {
+    static List<Integer> positionsOf(String name, List<String> known) {
         boolean isExact = known.contains(name);
         return IntStream.range(0, known.size())
                 .filter(

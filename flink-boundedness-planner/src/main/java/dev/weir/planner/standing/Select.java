@@ -88,6 +88,10 @@ final class Select {
         return item.getKind() == SqlKind.AS ? ((SqlCall) item).operand(0) : item;
     }
 
+    private static String aliasOf(SqlNode item) {
+        return item.getKind() == SqlKind.AS ? ((SqlCall) item).operand(1).toString() : "";
+    }
+
     /** A key can also be the position or the alias of a selected item. */
     private SqlNode groupedBy(SqlNode key, List<SqlNode> items) {
         if (key instanceof SqlNumericLiteral position) {
@@ -102,11 +106,10 @@ final class Select {
                                             Syntax.quote(key)));
         }
         if (key instanceof SqlIdentifier name && !scalars.from().hasColumn(name)) {
-            for (SqlNode item : select.getSelectList()) {
-                if (item.getKind() == SqlKind.AS
-                        && ((SqlCall) item).operand(1).toString().equals(name.toString())) {
-                    return withoutAlias(item);
-                }
+            List<String> aliases = select.getSelectList().stream().map(Select::aliasOf).toList();
+            List<Integer> found = From.positionsOf(name.toString(), aliases);
+            if (!found.isEmpty()) {
+                return items.get(found.get(0));
             }
         }
         return key;

@@ -3,6 +3,7 @@ package dev.weir.planner.standing;
 import dev.weir.core.standing.Refusal;
 import java.io.StringReader;
 import java.util.Locale;
+import java.util.Set;
 import org.apache.calcite.config.Lex;
 import org.apache.calcite.sql.SqlCall;
 import org.apache.calcite.sql.SqlKind;
@@ -22,6 +23,7 @@ final class Syntax {
     static final int MAX_NESTING = 32;
 
     private static final int MAX_IDENTIFIER = 256;
+    private static final Set<String> QUERY_STARTS = Set.of("SELECT", "(", "WITH");
     private static final SqlParser.Config FLINK =
             SqlParser.config()
                     .withParserFactory(FlinkSqlParserImpl.FACTORY)
@@ -47,7 +49,11 @@ final class Syntax {
             }
             // The other lines list every token that could have come.
             String cause = String.valueOf(e.getMessage()).lines().findFirst().orElse("");
-            throw new Refusal("The SQL does not parse: %s", cause);
+            String hint =
+                    cause.startsWith("Encountered \"\\\"\"")
+                            ? " Put text in single quotes, and names in backticks."
+                            : "";
+            throw new Refusal("The SQL does not parse: %s%s", cause, hint);
         }
     }
 
@@ -61,6 +67,9 @@ final class Syntax {
             for (Token token = lexer.getNextToken();
                     !token.image.isEmpty();
                     token = lexer.getNextToken()) {
+                if (tokens == 0) {
+                    requireQuery(token.image);
+                }
                 nesting = Math.max(0, nesting + nestingOf(token.image));
                 if (nesting > MAX_NESTING) {
                     throw tooDeep();
@@ -73,6 +82,14 @@ final class Syntax {
             throw new Refusal("The SQL does not parse: %s", String.valueOf(e.getMessage()));
         }
         return tokens;
+    }
+
+    /** Before parsing, as a syntax error in DDL could quote a connector's password. */
+    private static void requireQuery(String firstToken) {
+        if (!QUERY_STARTS.contains(firstToken.toUpperCase(Locale.ROOT))) {
+            throw new Refusal(
+                    "A query starts with SELECT, not with %s.", Refusal.quote(firstToken));
+        }
     }
 
     private static int nestingOf(String token) {

@@ -2,6 +2,7 @@ package dev.weir.runtime.standing;
 
 import static dev.weir.runtime.standing.Workload.at;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.core.standing.Limits;
 import java.time.Instant;
@@ -11,9 +12,11 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.Stream;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -77,7 +80,9 @@ class StandingInputTest {
                     SELECT n FROM a WHERE | does not parse
                     SELECT 'open FROM a | does not parse
                     SELECT 1 FROM a; SELECT 2 FROM a | one statement
-                    DROP TABLE a | other than SELECT
+                    DROP TABLE a | starts with SELECT, not with 'DROP'
+                    CREATE TABLE k WITH ('password' 'secret') | starts with SELECT, not with 'CREATE'
+                    SELECT elsewhere.a.n FROM a | FROM has no table 'elsewhere.a'
                     SELECT 1 | without FROM
                     -- nothing | empty
                     """)
@@ -136,6 +141,10 @@ class StandingInputTest {
                     SELECT COUNT(*) FROM a WHERE ts - INTERVAL 90 MINUTES = '2023-12-31 22:30:01' | [[2]]
                     SELECT COUNT(*) FROM a WHERE ts + INTERVAL '1' WEEK = '2024-01-08 00:00:01' | [[2]]
                     select S AS name, count(*) from db.A group by name; | [[null,1],["\\"東",1]]
+                    SELECT DB.b.n + 1 AS Next_N, COUNT(*) FROM C.DB.B GROUP BY next_n | [[8,1]]
+                    SELECT TIME '12:00:00.0005' FROM b | [["12:00:00.0005"]]
+                    SELECT COUNT(*) FROM a WHERE z > '2024-01-01 02:00:01+02' AND z < '2024-01-01 05:30:02 +0530' | [[1]]
+                    SELECT SUM(n * 0.10), AVG(n * -0.1), AVG(n - 7) FROM b | [[0.7,-0.7,0.0]]
                     SELECT b.n, 'it''s', NULL FROM c.db.b CROSS JOIN a WHERE s IS NULL | [[7,"it's",null]]
                     """)
     void edgeIsAnswered(String sql, String rows) throws Exception {
@@ -153,6 +162,8 @@ class StandingInputTest {
                     [1] | not a JSON object
                     {AT, "invoke": "good"} {} | more than one value
                     {AT, AT, "invoke": "good"} | Duplicate field 'at'
+                    {AT, "At": "2024-01-01", "invoke": "good"} | 'at' is there twice
+                    {AT, "register": "q", "sql": "SELECT \\"n\\" FROM a", "last": "1 s"} | names in backticks
                     {"invoke": "good"} | 'at' is missing
                     {"at": 5, "invoke": "good"} | 'at' must be a string
                     {"at": "noon", "invoke": "good"} | In 'at', 'noon' is not a time
@@ -184,6 +195,35 @@ class StandingInputTest {
     }
 
     @Test
+    void sumOfTwoDoublesIsRoundedAsTheirAdditionIs() throws Exception {
+        rig.schemas = List.of("ts TIMESTAMP(3), k INT, x DOUBLE");
+        rig.start(1);
+        double[] values = new Random(1).doubles(400, -1, 2).toArray();
+        double[] edges = {0.1, 0.2, Double.MIN_VALUE, Double.MIN_VALUE, -1e308, -1e307};
+        System.arraycopy(edges, 0, values, 0, edges.length);
+        for (int i = 0; i < values.length; i++) {
+            rig.row(0, Row.of(FIRST, i / 2, values[i]));
+        }
+        String sql = "SELECT k, SUM(x), AVG(x) FROM a GROUP BY k";
+        for (String command : commandsOf(sql)) {
+            rig.command(command);
+        }
+        JsonNode rows = Workload.JSON.readTree(rig.finish().get(0)).get("rows");
+        for (int k = 0; k < values.length / 2; k++) {
+            double sum = values[2 * k] + values[2 * k + 1];
+            assertThat(rows.get(k).get(1).doubleValue()).isEqualTo(sum);
+            assertThat(rows.get(k).get(2).doubleValue()).isEqualTo(sum / 2);
+        }
+    }
+
+    @Test
+    void retractionIsNotStoredAsARow() throws Exception {
+        rig.start(1);
+        assertThatThrownBy(() -> rig.row(1, Row.ofKind(RowKind.DELETE, FIRST, 7, null)))
+                .hasMessageContainingAll("'b'", "DELETE", "only inserts");
+    }
+
+    @Test
     void deepJsonIsRefused() throws Exception {
         assertThat(run(List.of("[".repeat(50_000))).get(0).path("error").asText())
                 .contains("nesting");
@@ -210,11 +250,14 @@ class StandingInputTest {
     }
 
     private List<JsonNode> ask(String sql) throws Exception {
-        return run(
-                new Workload(0, 0)
-                        .register(1, "q", sql, "\"last\": \"1 s\"")
-                        .command(1, "invoke", "q")
-                        .commands);
+        return run(commandsOf(sql));
+    }
+
+    private static List<String> commandsOf(String sql) {
+        return new Workload(0, 0)
+                .register(1, "q", sql, "\"last\": \"1 s\"")
+                .command(1, "invoke", "q")
+                .commands;
     }
 
     /** The answers to some commands, which come between those of a good query. */

@@ -4,9 +4,7 @@ import dev.weir.core.standing.CellType.Kind;
 import dev.weir.core.value.OrderedDouble;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
-import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.math.MathContext;
 
 /**
  * An aggregate function. Its state is {@link #WIDTH} cells, and states add up to the same result in
@@ -27,8 +25,7 @@ public record Aggregate(Function function, Term argument, CellType type) {
     private static final int DOUBLE_SCALE = 1074;
 
     private static final int FRACTION_BITS = 52;
-    private static final BigDecimal DOUBLE_ONE =
-            new BigDecimal(BigInteger.ONE.shiftLeft(DOUBLE_SCALE));
+    private static final BigInteger DOUBLE_ONE = BigInteger.ONE.shiftLeft(DOUBLE_SCALE);
 
     /** NULLs are skipped. */
     public enum Function {
@@ -96,13 +93,23 @@ public record Aggregate(Function function, Term argument, CellType type) {
         if (!isSum() || !resultType().isFloating()) {
             return state.get(from + VALUE);
         }
-        BigDecimal sum = new BigDecimal(state.get(from + VALUE).number(), type.scale());
-        BigDecimal divisor =
-                (type.isFloating() ? DOUBLE_ONE : BigDecimal.ONE)
-                        .multiply(BigDecimal.valueOf(function == Function.AVG ? count : 1));
-        double finite = sum.divide(divisor, MathContext.DECIMAL128).doubleValue();
+        BigInteger divisor =
+                (type.isFloating() ? DOUBLE_ONE : BigInteger.TEN.pow(type.scale()))
+                        .multiply(BigInteger.valueOf(function == Function.AVG ? count : 1));
+        double finite = quotient(state.get(from + VALUE).number(), divisor);
         double others = notFinite(state, from);
         return Value.of(OrderedDouble.encode(others == 0 ? finite : others));
+    }
+
+    /** The nearest double. Decimal digits on the way would break ties, as that of 0.1 + 0.2. */
+    private static double quotient(BigInteger dividend, BigInteger divisor) {
+        int shift = Long.SIZE + divisor.bitLength() - dividend.bitLength();
+        BigInteger[] parts =
+                dividend.abs()
+                        .shiftLeft(Math.max(shift, 0))
+                        .divideAndRemainder(divisor.shiftLeft(Math.max(-shift, 0)));
+        BigInteger bits = parts[1].signum() == 0 ? parts[0] : parts[0].setBit(0);
+        return dividend.signum() * Math.scalb(bits.doubleValue(), -shift);
     }
 
     private boolean isSum() {

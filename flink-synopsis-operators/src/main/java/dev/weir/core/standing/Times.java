@@ -31,7 +31,7 @@ public final class Times {
                     .appendValue(ChronoField.YEAR, 4)
                     .appendPattern("-M-d[['T'][ ]")
                     .append(DateTimeFormatter.ISO_LOCAL_TIME)
-                    .appendPattern("[XXX]]")
+                    .appendPattern("[ ][XXX][X]]")
                     .toFormatter(Locale.ROOT)
                     .withResolverStyle(ResolverStyle.STRICT);
 

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes each answer as one line of JSON. */
 record AnswerJson(Limits limits, ZoneId zone) implements Answers.Printer {
-    private static final long NANOS_PER_MILLI = 1_000_000;
+    private static final int NANO_SCALE = 6;
 
     @Override
     public String rows(Order invocation, List<CellType> types, List<Tuple> rows) {
@@ -87,7 +87,9 @@ record AnswerJson(Limits limits, ZoneId zone) implements Answers.Printer {
             case DATE -> LocalDate.ofEpochDay(value.number().longValue()).toString();
             case TIME ->
                     DateTimeFormatter.ISO_LOCAL_TIME.format(
-                            LocalTime.MIN.plusNanos(value.number().longValue() * NANOS_PER_MILLI));
+                            LocalTime.MIN.plusNanos(
+                                    new BigDecimal(value.number(), type.scale() - NANO_SCALE)
+                                            .longValue()));
             case TIMESTAMP_LTZ -> Times.print(value.number(), type.scale(), zone);
             default -> Times.print(value.number(), type.scale(), ZoneOffset.UTC);
         };

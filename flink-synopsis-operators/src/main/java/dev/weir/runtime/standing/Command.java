@@ -11,6 +11,7 @@ import dev.weir.core.standing.Times;
 import dev.weir.core.value.Tuple;
 import java.time.ZoneId;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -20,6 +21,7 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.Deseriali
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.exc.MismatchedInputException;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.flink.util.TimeUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -93,7 +95,7 @@ record Command(long number, Kind kind, long time, Label label, String text, Wind
             if (!json.isObject()) {
                 throw new Refusal("It is not a JSON object.");
             }
-            return json;
+            return withLowerCaseFields(json);
         } catch (MismatchedInputException e) {
             throw new Refusal("It is not valid JSON: there is more than one value on the line.");
         } catch (JsonProcessingException e) {
@@ -104,6 +106,17 @@ record Command(long number, Kind kind, long time, Label label, String text, Wind
         } catch (NumberFormatException e) {
             throw new Refusal("It is not valid JSON: a number is out of range.");
         }
+    }
+
+    private static JsonNode withLowerCaseFields(JsonNode json) {
+        ObjectNode lower = JSON.createObjectNode();
+        for (var field : json.properties()) {
+            String name = field.getKey().toLowerCase(Locale.ROOT);
+            if (lower.replace(name, field.getValue()) != null) {
+                throw new Refusal("The field %s is there twice.", quote(name));
+            }
+        }
+        return lower;
     }
 
     private static Kind kindOf(JsonNode json, List<String> verbs, Label label) {

@@ -27,6 +27,7 @@ import org.apache.flink.table.data.conversion.DataStructureConverter;
 import org.apache.flink.table.data.conversion.DataStructureConverters;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.types.RowKind;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the records of one table into {@link Rows}, and deals them out to the shards. */
@@ -40,6 +41,7 @@ final class IntakeOperator<T> extends AbstractStreamOperator<Tuple>
     private final DataStructureConverter<Object, Object> converter;
     private final RowDataReader reader;
     private final int[] storedFields;
+    private final int width;
     private final @Nullable String paceGroup;
 
     private transient StoredTuples saved;
@@ -56,6 +58,7 @@ final class IntakeOperator<T> extends AbstractStreamOperator<Tuple>
         this.table = table;
         this.paceGroup = paceGroup;
         List<LogicalType> types = type.getLogicalType().getChildren();
+        width = Rows.FIRST_COLUMN + types.size();
         converter = DataStructureConverters.getConverter(type);
         storedFields =
                 IntStream.range(0, types.size())
@@ -113,12 +116,17 @@ final class IntakeOperator<T> extends AbstractStreamOperator<Tuple>
                     "A record of '%s' has no timestamp. Call assignTimestampsAndWatermarks on that stream."
                             .formatted(name()));
         }
+        RowData data = (RowData) converter.toInternal(record.getValue());
+        if (data.getRowKind() != RowKind.INSERT) {
+            throw new IllegalStateException(
+                    "A record of '%s' is of the kind %s, and standing queries take only inserts."
+                            .formatted(name(), data.getRowKind()));
+        }
         if (time < watermark && !keepsLate(time)) {
             return;
         }
-        reader.read((RowData) converter.toInternal(record.getValue()), fields);
-        Tuple row =
-                new Tuple(Rows.FIRST_COLUMN + spec.tables().stored().get(table).fields().size());
+        reader.read(data, fields);
+        Tuple row = new Tuple(width);
         row.set(Rows.SHARD, dealt++ / History.BLOCK_ROWS % Rows.SHARDS);
         row.set(Rows.TABLE, table);
         row.set(Rows.TIME, time);
