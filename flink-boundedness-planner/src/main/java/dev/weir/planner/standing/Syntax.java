@@ -12,6 +12,7 @@ import org.apache.calcite.sql.SqlNodeList;
 import org.apache.calcite.sql.parser.SqlAbstractParserImpl.LexicalState;
 import org.apache.calcite.sql.parser.SqlParseException;
 import org.apache.calcite.sql.parser.SqlParser;
+import org.apache.calcite.sql.validate.SqlDelegatingConformance;
 import org.apache.flink.sql.parser.impl.FlinkSqlParserImpl;
 import org.apache.flink.sql.parser.impl.Token;
 import org.apache.flink.sql.parser.impl.TokenMgrError;
@@ -27,7 +28,13 @@ final class Syntax {
     private static final SqlParser.Config FLINK =
             SqlParser.config()
                     .withParserFactory(FlinkSqlParserImpl.FACTORY)
-                    .withConformance(FlinkSqlConformance.DEFAULT)
+                    .withConformance(
+                            new SqlDelegatingConformance(FlinkSqlConformance.DEFAULT) {
+                                @Override
+                                public boolean isBangEqualAllowed() {
+                                    return true;
+                                }
+                            })
                     .withLex(Lex.JAVA)
                     .withIdentifierMaxLength(MAX_IDENTIFIER);
 

@@ -142,6 +142,7 @@ class StandingInputTest {
                     SELECT COUNT(*) FROM a WHERE ts + INTERVAL '1' WEEK = '2024-01-08 00:00:01' | [[2]]
                     select S AS name, count(*) from db.A group by name; | [[null,1],["\\"東",1]]
                     SELECT DB.b.n + 1 AS Next_N, COUNT(*) FROM C.DB.B GROUP BY next_n | [[8,1]]
+                    SELECT n FROM b WHERE n != 8 AND NOT n != 7 | [[7]]
                     SELECT TIME '12:00:00.0005' FROM b | [["12:00:00.0005"]]
                     SELECT COUNT(*) FROM a WHERE z > '2024-01-01 02:00:01+02' AND z < '2024-01-01 05:30:02 +0530' | [[1]]
                     SELECT SUM(n * 0.10), AVG(n * -0.1), AVG(n - 7) FROM b | [[0.7,-0.7,0.0]]
