@@ -10,6 +10,8 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletionException;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.util.FileUtils;
@@ -71,6 +73,9 @@ public final class BenchCommand implements Callable<Integer> {
                         "== Suite %d of %d: %s%n", i + 1, suites.size(), suites.get(i).name());
                 suites.get(i).run(bench);
             }
+        } catch (CompletionException e) {
+            throw CommandException.failed(
+                    "weir", "A benchmark's job failed. " + ExceptionUtils.getRootCauseMessage(e));
         } finally {
             FileUtils.deleteDirectoryQuietly(checkpoints.toFile());
         }

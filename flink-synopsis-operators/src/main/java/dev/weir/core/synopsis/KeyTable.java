@@ -56,6 +56,10 @@ final class KeyTable {
             }
             slot = (slot + 1) & (slots.length - 1);
         }
+        if (size * SLOTS_PER_KEY == slots.length) {
+            grow();
+            return numberOf(key);
+        }
         return add(key, hash, slot);
     }
 
@@ -96,11 +100,8 @@ final class KeyTable {
                 hasOthers = true;
             }
         }
-        slots[slot] = ++size;
-        if (size * SLOTS_PER_KEY == slots.length) {
-            grow();
-        }
-        return size - 1;
+        slots[slot] = size + 1;
+        return size++;
     }
 
     private void grow() {
