@@ -61,12 +61,14 @@ class PlannerArchitectureTest {
     }
 
     @Test
-    void reflectionStaysInTwoPlaces() {
+    void reflectionStaysInThreePlaces() {
         noClasses()
                 .that()
                 .resideOutsideOfPackage("dev.weir.boot")
                 .and()
                 .doNotBelongToAnyOf(FlinkInternals.class)
+                .and()
+                .doNotHaveSimpleName("SqlInternals")
                 .should()
                 .accessClassesThat()
                 .resideInAPackage("java.lang.reflect")

@@ -56,7 +56,7 @@ public class RelationTypesITCase {
         collect(
                 "sums",
                 "SELECT SUM(`x), y`), AVG(`x), y`) FILTER (WHERE even) AS `a, b`, SUM(DISTINCT `x),"
-                    + " y`), SUM(CAST(`x), y` AS FLOAT)) FROM r");
+                        + " y`), SUM(CAST(`x), y` AS FLOAT)) FROM r");
         collect("spread", "SELECT VAR_POP(`x), y`) FROM r");
 
         Map<String, List<String>> outputs = job.run();

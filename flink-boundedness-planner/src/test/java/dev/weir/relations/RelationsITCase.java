@@ -51,7 +51,7 @@ class RelationsITCase {
             List.of(
                     "SELECT v FROM ranged WHERE v IS NOT NULL ORDER BY v DESC LIMIT 3 OFFSET 2",
                     "SELECT k, v FROM (SELECT k, v, ROW_NUMBER() OVER (PARTITION BY k ORDER BY v) n"
-                        + " FROM ranged WHERE v IS NOT NULL) WHERE n = 2",
+                            + " FROM ranged WHERE v IS NOT NULL) WHERE n = 2",
                     "SELECT k, (SELECT COUNT(*) FROM fresh) FROM latest",
                     "SELECT * FROM latest WHERE v = 5 OR k NOT IN (SELECT k FROM fresh)",
                     "SELECT COUNT(DISTINCT v), MIN(s) FROM ranged WHERE k = 3");
@@ -62,7 +62,7 @@ class RelationsITCase {
                             + " BY a.k",
                     "SELECT * FROM latest",
                     "SELECT k, CAST(4 * SUM(d) AS INT), CAST(4 * SUM(DISTINCT d) AS INT) FROM"
-                        + " (SELECT k, CAST(v AS DOUBLE) / 4 d FROM ranged) GROUP BY k",
+                            + " (SELECT k, CAST(v AS DOUBLE) / 4 d FROM ranged) GROUP BY k",
                     "SELECT COUNT(*) FROM ranged WHERE k = 1 AND v = 5");
 
     static Stream<Arguments> cases() {
@@ -149,7 +149,7 @@ class RelationsITCase {
                         120,
                         List.of(
                                 "SELECT a.k, CAST(SUM(DISTINCT CAST(b.v AS DOUBLE)) AS INT) FROM"
-                                    + " ranged a JOIN fresh b ON a.k = b.k GROUP BY a.k"));
+                                        + " ranged a JOIN fresh b ON a.k = b.k GROUP BY a.k"));
         ScriptedJob job = relations.addTo(new ScriptedJob("hashmap", 1));
         verify(relations, job.run());
         assertThat(job.metric("entriesHeld")).isZero();
