@@ -39,6 +39,7 @@ class ClosingITCase {
 
     private static final Duration DISORDER = Duration.ofHours(10);
     private static final String DAYS = "(SELECT *, CAST(ts AS DATE) AS dt FROM r)";
+    private static final String WINDOWS = "TUMBLE(TABLE r, DESCRIPTOR(ts), INTERVAL '3' DAY)";
     private static final String PAID =
             "o JOIN p ON o.id = p.id AND p.ts BETWEEN o.ts - INTERVAL '10' SECOND AND o.ts +"
                     + " INTERVAL '1' MINUTE";
@@ -167,6 +168,67 @@ class ClosingITCase {
                 .extracting(OperatorReport::operator)
                 .containsOnly("ClosingAggregate");
         assertThat(weir.run(query).rows()).isEqualTo(stock.run(query).rows());
+    }
+
+    /** Each holds its rows by another time than {@code ts}, and for no known while. */
+    static Stream<String> operatorsThatHoldRows() {
+        String pairs =
+                "(SELECT a.ts AS later, b.ts, b.k FROM r a JOIN r b ON a.k = b.k AND b.ts BETWEEN"
+                        + " a.ts - INTERVAL '3' DAY AND a.ts)";
+        return Stream.of(
+                "SELECT * FROM SESSION(TABLE r PARTITION BY k, DESCRIPTOR(ts), INTERVAL '2' DAY)",
+                top("id", "window_time", 1, WINDOWS),
+                "SELECT ts, COUNT(k) OVER (ORDER BY later ROWS 3 PRECEDING) AS k FROM " + pairs,
+                "SELECT ts, COUNT(DISTINCT k) OVER (ORDER BY pt RANGE INTERVAL '1' DAY PRECEDING)"
+                        + " AS k FROM r");
+    }
+
+    @ParameterizedTest
+    @MethodSource("operatorsThatHoldRows")
+    void timeThatFallsBehindClosesNothing(String rows) {
+        groupThatCanComeBackStaysOpen("SELECT SUM(k) FROM (" + rows + ") GROUP BY ts");
+    }
+
+    static Stream<String> queriesAboveAWindow() {
+        String firsts = top("window_start, window_end, k", "ts", 1, WINDOWS);
+        String days = "SELECT CAST(ts AS DATE), COUNT(*) FROM (%s) GROUP BY CAST(ts AS DATE)";
+        return Stream.of(
+                days.formatted(firsts),
+                days.formatted(
+                        top(
+                                "window_start, window_end",
+                                "id",
+                                5,
+                                "HOP(TABLE r, DESCRIPTOR(ts), INTERVAL '2' DAY, INTERVAL '4'"
+                                        + " DAY)")),
+                days.formatted(
+                        "SELECT b.ts FROM (SELECT * FROM %s) a JOIN (SELECT * FROM %1$s) b ON a.window_start = b.window_start AND a.window_end = b.window_end AND a.k = b.k"
+                                .formatted(WINDOWS)),
+                "SELECT a.id, b.id FROM ("
+                        + firsts
+                        + ") a JOIN r b ON a.k = b.k AND CAST(a.ts AS DATE) = CAST(b.ts AS DATE)");
+    }
+
+    @ParameterizedTest
+    @MethodSource("queriesAboveAWindow")
+    void rowsThatAWindowHasHeldAreNotLate(String query) throws Exception {
+        TestTable table = Readings.table(1, 200, false);
+        Session weir = Paced.view(closing(), table, DISORDER);
+        Session stock = Paced.view(new Session().set("weir.mode", "off"), table, DISORDER);
+        assertThat(weir.run(query).rows()).isNotEmpty().isEqualTo(stock.run(query).rows());
+        if (query.contains("GROUP BY")) {
+            assertThat(weir.metric("numGroupsClosed")).isPositive();
+        }
+    }
+
+    @Test
+    void selfJoinDoesNotMixTheDatesOfItsRows() throws Exception {
+        String query =
+                "WITH c AS (SELECT k, ts, YEAR(ts) AS y, MONTH(ts) AS m FROM r) SELECT a.y, b.m,"
+                    + " COUNT(*) FROM c a JOIN c b ON a.k = b.k AND b.ts BETWEEN a.ts AND a.ts +"
+                    + " INTERVAL '9' DAY GROUP BY a.y, b.m";
+        TestTable table = Readings.table(1, 100, false);
+        assertClosesAll(Paced.view(closing(), table, DISORDER), query, List.of(table));
     }
 
     @Test

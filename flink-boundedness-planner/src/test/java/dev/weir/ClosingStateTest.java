@@ -3,15 +3,11 @@ package dev.weir;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weir.testing.Harnesses;
 import dev.weir.testing.Session;
 import dev.weir.testing.TestTable;
 import java.util.stream.Stream;
-import org.apache.flink.api.common.serialization.SerializerConfigImpl;
-import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
-import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
 import org.apache.flink.table.data.GenericRowData;
@@ -135,13 +131,27 @@ class ClosingStateTest {
         }
     }
 
+    @Test
+    void orderClosesGroupsWhileManyTimesWaitForTheWatermark() throws Exception {
+        try (var harness =
+                harnessOf(
+                        "SELECT v, COUNT(*) FROM r GROUP BY v",
+                        "SET 'weir.tables.r.fields.v.ordered-within' = '0';")) {
+            harness.open();
+            long delay = 6_000;
+            for (long time = 0; time < 6 * delay; time++) {
+                harness.processElement(rowAt(time, time), 0);
+                harness.processWatermark(time - delay);
+            }
+            assertThat(harness.numEventTimeTimers()).isBetween((int) delay, 2 * (int) delay);
+        }
+    }
+
     /** With the fields that a declared rule adds. */
     private static RowData rowAt(long v, long time) {
         return GenericRowData.of(v, TimestampData.fromEpochMillis(time), v);
     }
 
-    /** Takes the last operator of the plan that closes groups. */
-    @SuppressWarnings("unchecked")
     private static KeyedOneInputStreamOperatorTestHarness<RowData, RowData, RowData> harnessOf(
             String query, String options) throws Exception {
         Session session =
@@ -152,20 +162,6 @@ class ClosingStateTest {
                                 TestTable.of("r", "ts TIMESTAMP(3), v BIGINT")
                                         .with("WATERMARK FOR ts AS ts"));
         session.environment().createTemporarySystemFunction("TALLY", ClosingITCase.Tally.class);
-        Transformation<?> step =
-                session.environment()
-                        .toChangelogStream(session.environment().sqlQuery(query))
-                        .getTransformation();
-        while (!step.getName().contains("ClosingAggregate")) {
-            step = step.getInputs().get(0);
-        }
-        var closing = (OneInputTransformation<RowData, RowData>) step;
-        var harness =
-                new KeyedOneInputStreamOperatorTestHarness<>(
-                        closing.getOperator(),
-                        (KeySelector<RowData, RowData>) closing.getStateKeySelector(),
-                        (TypeInformation<RowData>) closing.getStateKeyType());
-        harness.setup(closing.getOutputType().createSerializer(new SerializerConfigImpl()));
-        return harness;
+        return Harnesses.of(session, query, "ClosingAggregate");
     }
 }

@@ -5,10 +5,12 @@ import static org.apache.flink.table.api.Expressions.lit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weir.report.Guarantee;
 import dev.weir.report.OperatorReport;
 import dev.weir.report.QueryReport;
 import dev.weir.testing.Answer;
 import dev.weir.testing.DuckDb;
+import dev.weir.testing.Harnesses;
 import dev.weir.testing.Paced;
 import dev.weir.testing.Readings;
 import dev.weir.testing.Session;
@@ -22,8 +24,12 @@ import java.util.Map;
 import java.util.Random;
 import java.util.StringJoiner;
 import java.util.stream.IntStream;
+import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.apache.flink.table.api.ExplainDetail;
 import org.apache.flink.table.api.Over;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -229,6 +235,51 @@ class FramesITCase {
                     + " OVER (PARTITION BY k ORDER BY ts RANGE INTERVAL '2' DAY PRECEDING) FROM r";
         String query = branch.formatted(1) + " UNION ALL " + branch.formatted(5);
         assertEqualsDuckDb(Readings.table(7, 100, true), query, query);
+    }
+
+    @Test
+    void reportSaysWhereFlinkTakesOneWindowForAnother() {
+        String branch = "SELECT id, MAX(v) OVER (ORDER BY ts ROWS %s PRECEDING) FROM r";
+        String twins = branch.formatted(3) + " UNION ALL " + branch.formatted(5);
+        Session reporting = onEmptyTable().set("weir.mode", "report");
+        QueryReport stock = reporting.check(twins);
+        assertThat(stock.guarantee()).isEqualTo(Guarantee.LOSSY);
+        assertThat(stock.reason()).contains("takes one OVER window for another");
+        assertThat(stock.fixes()).contains("SET 'weir.mode' = 'rewrite';");
+        assertThat(reporting.check(twins + " WHERE b").guarantee())
+                .isEqualTo(Guarantee.EXACT_IF_DECLARED);
+
+        QueryReport rewritten = onEmptyTable().check(twins);
+        assertThat(rewritten.guarantee()).isEqualTo(Guarantee.EXACT_IF_DECLARED);
+        assertThat(rewritten.reason()).contains("planned the query anew");
+    }
+
+    @Test
+    void subtaskThatHoldsTheWatermarkIsNotIdle() throws Exception {
+        Session session =
+                new Session()
+                        .create(
+                                TestTable.of("r", "ts TIMESTAMP(3)")
+                                        .with("WATERMARK FOR ts AS ts"));
+        try (var harness =
+                Harnesses.of(
+                        session,
+                        "SELECT COUNT(*) OVER (ORDER BY ts RANGE BETWEEN CURRENT ROW AND INTERVAL"
+                                + " '1' SECOND FOLLOWING) FROM r",
+                        "SlidingAggregate")) {
+            harness.open();
+            harness.processElement(GenericRowData.of(TimestampData.fromEpochMillis(100)), 0);
+            harness.processWatermark(500);
+            harness.processWatermarkStatus(WatermarkStatus.IDLE);
+            assertThat(harness.getOutput()).containsExactly(new Watermark(99));
+
+            harness.processWatermarkStatus(WatermarkStatus.ACTIVE);
+            harness.processWatermark(2_000);
+            harness.processWatermarkStatus(WatermarkStatus.IDLE);
+            assertThat(harness.getOutput())
+                    .hasSize(4)
+                    .endsWith(new Watermark(2_000), WatermarkStatus.IDLE);
+        }
     }
 
     @ParameterizedTest

@@ -15,6 +15,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvFileSource;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The grades of Flink's own operators, and the fixes that come with them. */
 class GradesTest {
@@ -179,5 +180,41 @@ class GradesTest {
         QueryReport rewritten = session().setAll(options).check(query);
         assertThat(rewritten.guarantee()).isEqualTo(Guarantee.EXACT);
         assertThat(rewritten.reason()).contains(fault, "planned the query anew");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"ts, LOSSY", "window_time, EXACT_IF_DECLARED"})
+    void intervalJoinLosesRowsThatAWindowHasHeld(String time, Guarantee guarantee) {
+        QueryReport report =
+                session()
+                        .set("weir.mode", "report")
+                        .check(
+                                "SELECT p.n FROM (SELECT id, "
+                                        + time
+                                        + " AS t, ROW_NUMBER() OVER (PARTITION BY window_start,"
+                                        + " window_end ORDER BY n) AS place FROM TUMBLE(TABLE"
+                                        + " orders, DESCRIPTOR(ts), INTERVAL '1' HOUR)) o JOIN"
+                                        + " payments p ON o.id = p.id AND p.ts BETWEEN o.t AND o.t"
+                                        + " + INTERVAL '1' MINUTE WHERE place <= 3");
+        assertThat(report.guarantee()).as(report.reason()).isEqualTo(guarantee);
+        assertThat(report.fixes()).noneMatch(fix -> fix.equals("SET 'weir.mode' = 'rewrite';"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT o.ts, r.n FROM orders o JOIN rates FOR SYSTEM_TIME AS OF o.ts AS r ON o.id"
+                    + " = r.id",
+                "SELECT ts, SUM(n) OVER (ORDER BY pt RANGE INTERVAL '1' HOUR PRECEDING) AS n FROM"
+                    + " orders",
+                "SELECT * FROM (SELECT ts, n, ROW_NUMBER() OVER (PARTITION BY id ORDER BY ts) AS"
+                    + " place FROM orders) WHERE place = 1"
+            })
+    void timeThatKeepsUpWithItsRowsStillClosesGroups(String rows) {
+        assertThat(
+                        session()
+                                .set("weir.late-rows", "fail")
+                                .explain("SELECT SUM(n) FROM (" + rows + ") GROUP BY ts"))
+                .contains("ClosingAggregate(groupBy");
     }
 }

@@ -30,6 +30,7 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalG
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMultiJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregateBase;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
 import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
@@ -105,13 +106,14 @@ final class PhysicalPlanner {
 
     private RelNode planOnce(RelNode statement) {
         RelNode root = withSoundSubqueries(statement);
-        Attempt stock = run(program, root, true);
+        Attempt stock = run(program, root, true, settings.rewrites());
+        noteTwinWindows(root, stock);
         RelNode source = root;
         String mistaken = settings.rewrites() ? mistakenTime(stock.physical()) : null;
         if (mistaken != null) {
             RelNode separated = TimeEqualities.materialize(root);
             Optional<Attempt> regular =
-                    tryToRun(program, separated, true)
+                    tryToRun(program, separated, true, true)
                             .filter(a -> mistakenTime(a.physical()) == null);
             if (regular.isPresent()) {
                 source = separated;
@@ -132,7 +134,7 @@ final class PhysicalPlanner {
                 count(stock.physical(), TableScan.class) < count(stock.logical(), TableScan.class);
         Optional<Attempt> plain =
                 (merged || pushed) && (settings.rewrites() || readsLess || confused)
-                        ? tryToRun(withoutPushing(), source, false)
+                        ? tryToRun(withoutPushing(), source, false, settings.rewrites())
                         : Optional.empty();
         boolean isWrong =
                 plain.isPresent()
@@ -143,6 +145,26 @@ final class PhysicalPlanner {
         RelNode rewritten = rewrite(stock.physical());
         RelNode alternative = plain.isPresent() ? rewrite(plain.get().physical()) : rewritten;
         return isWrong || gains(alternative, rewritten, merged) ? alternative : rewritten;
+    }
+
+    /** Only both plans together show whether Flink takes one window for another. */
+    private void noteTwinWindows(RelNode root, Attempt made) {
+        if (!TwinWindows.canOccurIn(root)) {
+            return;
+        }
+        Attempt other = tryToRun(program, root, true, !settings.rewrites()).orElse(made);
+        RelNode flinks = (settings.rewrites() ? other : made).physical();
+        RelNode apart = (settings.rewrites() ? made : other).physical();
+        Class<?> window = StreamPhysicalOverAggregateBase.class;
+        if (count(flinks, window) == count(apart, window)
+                && different(flinks, window) < different(apart, window)) {
+            faults.add(
+                    new KnownFault(
+                            TwinWindows.FAULT,
+                            settings.rewrites(),
+                            KnownFault.REWRITE_MODE,
+                            KnownFault.Site.WINDOW));
+        }
     }
 
     private RelNode withSoundSubqueries(RelNode statement) {
@@ -192,14 +214,17 @@ final class PhysicalPlanner {
     }
 
     private Attempt run(
-            FlinkChainedProgram<StreamOptimizeContext> phases, RelNode root, boolean mergesJoins) {
+            FlinkChainedProgram<StreamOptimizeContext> phases,
+            RelNode root,
+            boolean mergesJoins,
+            boolean keepsWindowsApart) {
         RelNode logical = root;
         RelNode plan = root;
         boolean isEarly = true;
         for (String phase : phases.getProgramNames()) {
             boolean merges = phase.equals(FlinkStreamProgram.MULTI_JOIN());
             isEarly &= !phase.equals(FlinkStreamProgram.LOGICAL());
-            plan = settings.rewrites() ? preparedFor(phase, plan) : plan;
+            plan = keepsWindowsApart ? preparedFor(phase, plan) : plan;
             plan = merges && !mergesJoins ? plan : phases.get(phase).get().optimize(plan, context);
             logical = isEarly ? plan : logical;
             if (phase.equals(FlinkStreamProgram.PHYSICAL())) {
@@ -217,9 +242,12 @@ final class PhysicalPlanner {
     }
 
     private Optional<Attempt> tryToRun(
-            FlinkChainedProgram<StreamOptimizeContext> phases, RelNode root, boolean mergesJoins) {
+            FlinkChainedProgram<StreamOptimizeContext> phases,
+            RelNode root,
+            boolean mergesJoins,
+            boolean keepsWindowsApart) {
         try {
-            return Optional.of(run(phases, root, mergesJoins));
+            return Optional.of(run(phases, root, mergesJoins, keepsWindowsApart));
         } catch (RuntimeException | AssertionError e) {
             LOG.debug("Flink has no other plan for this statement.", e);
             return Optional.empty();

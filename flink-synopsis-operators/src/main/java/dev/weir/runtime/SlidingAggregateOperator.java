@@ -20,6 +20,7 @@ import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.operators.Triggerable;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.FlinkRuntimeException;
 
@@ -50,6 +51,8 @@ public final class SlidingAggregateOperator extends AbstractStreamOperator<RowDa
     private transient long restoredRows;
     private transient long watermark;
     private transient long forwarded;
+    private transient boolean inputIsIdle;
+    private transient boolean outputIsIdle;
 
     /**
      * Describes the operator.
@@ -132,6 +135,7 @@ public final class SlidingAggregateOperator extends AbstractStreamOperator<RowDa
         long time = timer.getTimestamp() - 1;
         fire(timer.getNamespace(), time, time);
         forwardWatermark();
+        forwardStatus();
     }
 
     private void fire(boolean expires, long moment, long now) {
@@ -155,17 +159,33 @@ public final class SlidingAggregateOperator extends AbstractStreamOperator<RowDa
                 aggregate.advance(SlidingAggregate.NEVER);
             }
         }
-        forward(holds.isEmpty() ? watermark : Math.min(watermark, holds.firstKey()));
+        forward();
+    }
+
+    @Override
+    public void processWatermarkStatus(WatermarkStatus status) {
+        inputIsIdle = status.isIdle();
+        forwardStatus();
+    }
+
+    /** Flink ignores the watermark of an idle subtask, and the rows held here would come late. */
+    private void forwardStatus() {
+        boolean isIdle = inputIsIdle && holds.isEmpty();
+        if (isIdle != outputIsIdle) {
+            outputIsIdle = isIdle;
+            output.emitWatermarkStatus(isIdle ? WatermarkStatus.IDLE : WatermarkStatus.ACTIVE);
+        }
     }
 
     /** Under processing time, rows are answered between watermarks too. */
     private void forwardWatermark() {
         if (forwarded < watermark && !spec.usesEventTime()) {
-            forward(holds.isEmpty() ? watermark : Math.min(watermark, holds.firstKey()));
+            forward();
         }
     }
 
-    private void forward(long time) {
+    private void forward() {
+        long time = holds.isEmpty() ? watermark : Math.min(watermark, holds.firstKey());
         if (time > forwarded) {
             forwarded = time;
             output.emitWatermark(new Watermark(time));

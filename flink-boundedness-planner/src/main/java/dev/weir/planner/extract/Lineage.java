@@ -89,11 +89,8 @@ public final class Lineage {
                 node.getInputs().stream().flatMap(input -> of(input).tables().stream()).toList();
         List<FieldFacts> fields = new ArrayList<>(leadingFields(node));
         for (int i = 0; i < fields.size() && !(node instanceof Union); i++) {
-            // An operator that holds rows keeps up with the watermark only in its time attributes.
-            boolean isRowtime =
-                    FlinkTypeFactory.isRowtimeIndicatorType(
-                            node.getRowType().getFieldList().get(i).getType());
-            fields.set(i, fields.get(i).withEventTime(isRowtime && fields.get(i).isEventTime()));
+            FieldFacts field = fields.get(i);
+            fields.set(i, field.withEventTime(field.isEventTime() && HeldRows.keepUp(node, i)));
         }
         for (RelDataTypeField field :
                 node.getRowType()

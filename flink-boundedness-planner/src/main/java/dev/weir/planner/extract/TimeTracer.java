@@ -6,10 +6,10 @@ import dev.weir.config.TableOption;
 import dev.weir.config.TableRules;
 import dev.weir.core.closing.Step;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.Join;
@@ -18,7 +18,6 @@ import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
 import org.apache.flink.table.catalog.ObjectIdentifier;
-import org.apache.flink.table.planner.plan.logical.SessionWindowSpec;
 import org.apache.flink.table.planner.plan.metadata.FlinkRelMetadataQuery;
 import org.apache.flink.table.planner.plan.nodes.calcite.Expand;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalCorrelateBase;
@@ -40,6 +39,8 @@ import org.jspecify.annotations.Nullable;
  * an aggregate or a Top-N only in its keys.
  */
 public final class TimeTracer {
+    private static final Duration LONGEST_CLOCK_CHANGE = Duration.ofHours(2);
+
     private final Lineage lineage;
     private final Declarations declarations;
     private final Predicate<RelNode> isInsertOnly;
@@ -57,11 +58,16 @@ public final class TimeTracer {
      * Whether a deduplication can hold a row until a time that is later than the one in its key.
      */
     public boolean waitsForAnotherTime(StreamPhysicalRank rank) {
-        return rank.sortOnRowTime()
-                && JoinSide.of(rank.getInput(), lineage).eventTimes().stream()
-                                .filter(EventTime::isOfRow)
-                                .count()
-                        > 1;
+        if (!rank.sortOnRowTime()) {
+            return false;
+        }
+        JoinSide side = JoinSide.of(rank.getInput(), lineage);
+        RexNode awaited = EventTimes.bare(side.row().get(rank.orderKey().getKeys().get(0)));
+        return side.eventTimes().stream()
+                .anyMatch(
+                        time ->
+                                time.isOfRow()
+                                        && !EventTimes.bare(time.expression()).equals(awaited));
     }
 
     /** The event times that every row has, and that no update brings back. */
@@ -184,8 +190,13 @@ public final class TimeTracer {
                     ? ofField(aggregate.getInput(), aggregate.grouping()[field])
                     : null;
         }
+        if (node instanceof StreamPhysicalWindowTableFunction && HeldRows.holdsWindows(node)) {
+            // A session can last for any time.
+            return null;
+        }
         if (node instanceof StreamPhysicalOverAggregateBase
-                || node instanceof StreamPhysicalIntervalJoin) {
+                || node instanceof StreamPhysicalIntervalJoin
+                || HeldRows.holdsWindows(node)) {
             return besideItsTime(side, field);
         }
         return passesAtOnce(node, field) ? ofField(node.getInput(0), field) : null;
@@ -199,9 +210,7 @@ public final class TimeTracer {
                 node instanceof Filtering
                         || node instanceof StreamPhysicalCorrelateBase
                         || node instanceof StreamPhysicalLookupJoin
-                        || (node instanceof StreamPhysicalWindowTableFunction function
-                                && !(function.windowing().getWindow()
-                                        instanceof SessionWindowSpec));
+                        || node instanceof StreamPhysicalWindowTableFunction;
         return holdsNoRow && field < node.getInput(0).getRowType().getFieldCount();
     }
 
@@ -210,37 +219,55 @@ public final class TimeTracer {
      * one of those moves with it.
      */
     private @Nullable TimeTrace besideItsTime(JoinSide side, int field) {
-        int first = 0;
-        for (RelNode input : side.base().getInputs()) {
-            int start = first;
-            int end = start + input.getRowType().getFieldCount();
-            if (field < end) {
-                JoinSide inner = JoinSide.of(input, lineage);
-                List<EventTime> vouched =
-                        timesOf(side).stream()
-                                .flatMap(
-                                        time ->
-                                                time.expression() instanceof RexInputRef own
-                                                                && own.getIndex() >= start
-                                                                && own.getIndex() < end
-                                                        ? Stream.of(
-                                                                time.at(
-                                                                        inner.row()
-                                                                                .get(
-                                                                                        own
-                                                                                                        .getIndex()
-                                                                                                - start)))
-                                                        : Stream.empty())
-                                .toList();
-                return trace(
+        RelNode node = side.base();
+        int leftWidth = node.getInput(0).getRowType().getFieldCount();
+        boolean isRight = field >= leftWidth;
+        if ((isRight && !(node instanceof Join))
+                || isPadded(node, RexInputRef.of(field, node.getRowType()))) {
+            return null;
+        }
+        int start = isRight ? leftWidth : 0;
+        JoinSide inner = JoinSide.of(node.getInput(isRight ? 1 : 0), lineage);
+        List<EventTime> vouched =
+                HeldRows.holdsWindows(node)
+                        ? heldUntilTheWindowEnds(inner)
+                        : passedOn(side, inner, start);
+        TimeTrace trace =
+                trace(
                         new JoinSide(
                                 inner.base(), inner.filters(), inner.row(), vouched, inner.facts()),
                         inner.row().get(field - start),
                         false);
+        // The inputs of a self-join compute their parts of a date from different rows.
+        return trace == null ? null : trace.sliced(trace.slices(), start + "/" + trace.subject());
+    }
+
+    /** Those of a node's times that come from the input whose fields start at a position. */
+    private List<EventTime> passedOn(JoinSide side, JoinSide input, int start) {
+        List<EventTime> times = new ArrayList<>();
+        for (EventTime time : timesOf(side)) {
+            int field = time.expression() instanceof RexInputRef own ? own.getIndex() - start : -1;
+            if (field >= 0 && field < input.row().size()) {
+                times.add(time.at(input.row().get(field)));
             }
-            first = end;
         }
-        return null;
+        return times;
+    }
+
+    /** The time that puts a row into a window is at most the window's size before its end. */
+    private List<EventTime> heldUntilTheWindowEnds(JoinSide input) {
+        if (!(input.base() instanceof StreamPhysicalWindowTableFunction function)) {
+            return List.of();
+        }
+        Duration size = EventTimes.sizeOf(function.windowing().getWindow());
+        RexNode own =
+                RexInputRef.of(function.windowing().getTimeAttributeIndex(), function.getRowType());
+        if (size == null
+                || timesOf(input).stream().noneMatch(time -> time.expression().equals(own))) {
+            return List.of();
+        }
+        Duration longest = LinearReader.isInstant(own) ? size.plus(LONGEST_CLOCK_CHANGE) : size;
+        return List.of(new EventTime(own, longest.toMillis(), null, true));
     }
 
     private static @Nullable TimeTrace common(List<@Nullable TimeTrace> branches) {

@@ -29,6 +29,9 @@ import org.apache.calcite.rex.RexUtil;
  * whole statement.
  */
 public final class TwinWindows {
+    public static final String FAULT =
+            "it takes one OVER window for another that differs only in a constant";
+
     private final Set<RelNode> twins;
     private final List<RexLiteral> constants = new ArrayList<>();
 
@@ -38,16 +41,19 @@ public final class TwinWindows {
 
     /** Takes a logical plan whose windows are still expressions. */
     public static RelNode keepApart(RelNode plan) {
-        List<Project> windowed =
-                Plans.nodesOf(plan)
-                        .filter(Project.class::isInstance)
-                        .map(Project.class::cast)
-                        .filter(
-                                project ->
-                                        project.containsOver() && !constantsOf(project).isEmpty())
-                        .toList();
-        boolean differ = windowed.stream().map(TwinWindows::constantsOf).distinct().count() > 1;
-        return differ ? new TwinWindows(Set.copyOf(windowed)).visit(plan) : plan;
+        return canOccurIn(plan) ? new TwinWindows(Set.copyOf(windowedIn(plan))).visit(plan) : plan;
+    }
+
+    public static boolean canOccurIn(RelNode plan) {
+        return windowedIn(plan).stream().map(TwinWindows::constantsOf).distinct().count() > 1;
+    }
+
+    private static List<Project> windowedIn(RelNode plan) {
+        return Plans.nodesOf(plan)
+                .filter(Project.class::isInstance)
+                .map(Project.class::cast)
+                .filter(project -> project.containsOver() && !constantsOf(project).isEmpty())
+                .toList();
     }
 
     private static List<RexNode> constantsOf(Project project) {

@@ -177,6 +177,8 @@ final class JoinGrades {
                                         + TimeUtils.formatWithHighestUnit(band)
                                         + " has passed.")
                         .droppingLateRowsIf(bounds.isEventTime());
+        // Only an equality of times can be planned anew.
+        boolean isAvoidable = !blocks.rewrites() && band.isZero();
         return TimeEqualities.mistakenTime(join, lineage)
                 .map(
                         time ->
@@ -187,10 +189,7 @@ final class JoinGrades {
                 .map(
                         fault ->
                                 grade.lossy(fault.note())
-                                        .withFixes(
-                                                blocks.rewrites()
-                                                        ? List.of()
-                                                        : List.of(fault.fix())))
+                                        .withFixes(isAvoidable ? List.of(fault.fix()) : List.of()))
                 .orElse(grade);
     }
 }

@@ -96,14 +96,14 @@ public final class PlanGrader {
         rows = new RowGrades(decider.lineage(), maxEntries);
         advice = new SlidingAdvice(decider, roots, names != null);
         roots.forEach(root -> visit(root, false));
-        faults.forEach(this::noteOnLastJoin);
+        faults.forEach(this::noteOnLastSite);
     }
 
-    private void noteOnLastJoin(KnownFault fault) {
+    private void noteOnLastSite(KnownFault fault) {
         for (int position = plan.size() - 1; position >= 0; position--) {
             PlanNode node = plan.get(position);
             OperatorReport grade = node.grade();
-            if (grade != null && node.name().endsWith("Join")) {
+            if (grade != null && fault.site().includes(node.name())) {
                 plan.set(
                         position,
                         new PlanNode(

@@ -2,6 +2,7 @@ package dev.weir.planner.nodes;
 
 import dev.weir.planner.extract.FieldFacts;
 import dev.weir.planner.extract.FlinkInternals;
+import dev.weir.planner.extract.HeldRows;
 import dev.weir.planner.extract.Keys;
 import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.OverWindow;
@@ -24,7 +25,7 @@ import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
 
 /** An OVER window on Weir's operator. To Flink's later passes it is one of Flink's own. */
 public final class StreamPhysicalSlidingAggregate extends StreamPhysicalOverAggregate
-        implements OwnGrade {
+        implements OwnGrade, HeldRows.WithWatermark {
     private final FrameNodeSpec spec;
     private final OperatorReport grade;
 

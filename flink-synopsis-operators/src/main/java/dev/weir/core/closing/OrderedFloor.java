@@ -7,7 +7,10 @@ import java.util.TreeMap;
 
 /** The least value that an ordered column can still take, as far as the rows seen here prove it. */
 public final class OrderedFloor {
-    /** Forgetting a step only holds the floor down for longer. */
+    /**
+     * Later steps are forgotten, which only delays the floor. Without the earliest it would never
+     * rise.
+     */
     private static final int MAX_STEPS = 4_096;
 
     private final long slack;
@@ -27,7 +30,7 @@ public final class OrderedFloor {
             steps.put(time, value);
         }
         if (steps.size() > MAX_STEPS) {
-            steps.pollFirstEntry();
+            steps.pollLastEntry();
         }
     }
 

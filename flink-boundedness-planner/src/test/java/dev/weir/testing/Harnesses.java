@@ -1,0 +1,35 @@
+package dev.weir.testing;
+
+import org.apache.flink.api.common.serialization.SerializerConfigImpl;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.api.java.functions.KeySelector;
+import org.apache.flink.streaming.api.transformations.OneInputTransformation;
+import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
+import org.apache.flink.table.data.RowData;
+
+/** Takes an operator out of a planned query, so that a test can drive it row by row. */
+public final class Harnesses {
+    private Harnesses() {}
+
+    /** Takes the last keyed operator that has this in its name. */
+    @SuppressWarnings("unchecked")
+    public static KeyedOneInputStreamOperatorTestHarness<RowData, RowData, RowData> of(
+            Session session, String query, String operator) throws Exception {
+        Transformation<?> step =
+                session.environment()
+                        .toChangelogStream(session.environment().sqlQuery(query))
+                        .getTransformation();
+        while (!step.getName().contains(operator)) {
+            step = step.getInputs().get(0);
+        }
+        var keyed = (OneInputTransformation<RowData, RowData>) step;
+        var harness =
+                new KeyedOneInputStreamOperatorTestHarness<>(
+                        keyed.getOperator(),
+                        (KeySelector<RowData, RowData>) keyed.getStateKeySelector(),
+                        (TypeInformation<RowData>) keyed.getStateKeyType());
+        harness.setup(keyed.getOutputType().createSerializer(new SerializerConfigImpl()));
+        return harness;
+    }
+}
