@@ -231,6 +231,39 @@ class ClosingITCase {
         assertClosesAll(Paced.view(closing(), table, DISORDER), query, List.of(table));
     }
 
+    /** The last statement needs no watermarks. The second view is planned again for the first. */
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "SELECT * FROM r WHERE v > 0 | SELECT COUNT(DISTINCT k) FROM shared GROUP BY"
+                    + " CAST(ts AS DATE) | 1",
+                "SELECT k, CAST(ts AS DATE) AS dt FROM (SELECT * FROM r WHERE v > 0 UNION ALL"
+                    + " SELECT * FROM q) | SELECT COUNT(DISTINCT k) FROM shared GROUP BY dt | 2",
+                "SELECT * FROM r WHERE v > 0 | SELECT COUNT(*) FROM shared GROUP BY v | 0"
+            })
+    void miniBatchLeavesASharedViewItsWatermarks(String view, String first, int inEventTime) {
+        TestTable table = Readings.table(0, 0, true);
+        Session session =
+                closing()
+                        .setAll(SPLIT_BATCHES)
+                        .set("table.optimizer.reuse-optimize-block-with-digest-enabled", "true")
+                        .create(table)
+                        .create(new TestTable("q", table.columns(), table.extra(), List.of()))
+                        .create(TestTable.of("counts", "n BIGINT"), "'changes' = 'retract'")
+                        .execute("CREATE VIEW shared AS " + view);
+        String plan =
+                session.explain(
+                        "EXECUTE STATEMENT SET BEGIN INSERT INTO counts "
+                                + first
+                                + "; INSERT INTO counts SELECT COUNT(*) FROM shared GROUP BY k;"
+                                + " END");
+        assertThat(plan.substring(plan.indexOf("== Optimized Execution Plan")).lines())
+                .as(plan)
+                .filteredOn(line -> line.contains("mode=[RowTime]"))
+                .hasSize(inEventTime);
+    }
+
     @Test
     void rowForAClosedGroupObeysTheOptions() throws Exception {
         String query = "SELECT CAST(ts AS DATE), COUNT(*) FROM r GROUP BY CAST(ts AS DATE)";

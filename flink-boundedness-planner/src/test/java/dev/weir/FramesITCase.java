@@ -255,6 +255,19 @@ class FramesITCase {
     }
 
     @Test
+    void windowThatNothingReadsDoesNotRun() {
+        QueryReport report =
+                onEmptyTable()
+                        .execute(
+                                "CREATE VIEW w AS SELECT *, MAX(v) OVER (ORDER BY ts ROWS 3"
+                                    + " PRECEDING) AS m FROM r")
+                        .check(
+                                "SELECT id FROM w UNION ALL SELECT MAX(k) OVER (ORDER BY ts ROWS 9"
+                                    + " PRECEDING) FROM r");
+        assertThat(report.operators()).hasSize(1);
+    }
+
+    @Test
     void subtaskThatHoldsTheWatermarkIsNotIdle() throws Exception {
         Session session =
                 new Session()

@@ -204,11 +204,11 @@ class GradesTest {
     @ValueSource(
             strings = {
                 "SELECT o.ts, r.n FROM orders o JOIN rates FOR SYSTEM_TIME AS OF o.ts AS r ON o.id"
-                    + " = r.id",
+                        + " = r.id",
                 "SELECT ts, SUM(n) OVER (ORDER BY pt RANGE INTERVAL '1' HOUR PRECEDING) AS n FROM"
-                    + " orders",
+                        + " orders",
                 "SELECT * FROM (SELECT ts, n, ROW_NUMBER() OVER (PARTITION BY id ORDER BY ts) AS"
-                    + " place FROM orders) WHERE place = 1"
+                        + " place FROM orders) WHERE place = 1"
             })
     void timeThatKeepsUpWithItsRowsStillClosesGroups(String rows) {
         assertThat(

@@ -234,9 +234,9 @@ final class PhysicalPlanner {
         return new Attempt(logical, plan);
     }
 
-    private static RelNode preparedFor(String phase, RelNode plan) {
+    private RelNode preparedFor(String phase, RelNode plan) {
         if (phase.equals(FlinkStreamProgram.DEFAULT_REWRITE())) {
-            return TwinWindows.keepApart(plan);
+            return TwinWindows.keepApart(plan, context);
         }
         return phase.equals(FlinkStreamProgram.PHYSICAL()) ? OverWindows.separate(plan) : plan;
     }

@@ -139,8 +139,7 @@ final class PlanRewriter {
     }
 
     private RelNode withRewrittenInputs(RelNode node) {
-        List<RelNode> inputs = node.getInputs().stream().map(this::rewrite).toList();
-        return inputs.equals(node.getInputs()) ? node : node.copy(node.getTraitSet(), inputs);
+        return Plans.mapInputs(node, this::rewrite);
     }
 
     private @Nullable RelNode replaceBlock(RelNode top) {

@@ -64,14 +64,14 @@ final class WeirProgram extends FlinkChainedProgram<StreamOptimizeContext> {
             return flink.optimize(root, context);
         }
         PhysicalPlanner planner = new PhysicalPlanner(flink, custom == null, settings, context);
-        RelNode rewritten = planner.plan(root);
+        RelNode rewritten = MiniBatches.withoutAssigners(planner.plan(root));
         Supplier<RelNode> laterPhases =
                 () -> {
                     RelNode result = rewritten;
                     for (String phase : phases.subList(physical + 1, phases.size())) {
                         result = flink.get(phase).get().optimize(result, context);
                     }
-                    return result;
+                    return settings.rewrites() ? MiniBatches.keepingWatermarks(result) : result;
                 };
         RelNode plan = UpsertSinks.finish(root, rewritten, context, laterPhases);
         if (callersFaults != null) {

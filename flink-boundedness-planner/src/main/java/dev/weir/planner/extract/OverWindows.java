@@ -32,9 +32,7 @@ public final class OverWindows {
 
     /** Takes and returns a logical plan. */
     public static RelNode separate(RelNode node) {
-        List<RelNode> inputs = node.getInputs().stream().map(OverWindows::separate).toList();
-        RelNode copy =
-                inputs.equals(node.getInputs()) ? node : node.copy(node.getTraitSet(), inputs);
+        RelNode copy = Plans.mapInputs(node, OverWindows::separate);
         if (!(copy instanceof FlinkLogicalOverAggregate window)
                 || (window.groups.size() == 1
                         && window.constants.stream().noneMatch(OverWindows::isInterval))) {

@@ -6,6 +6,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -78,6 +79,12 @@ public final class Plans {
     /** A node and all below it, without looking into shared blocks. */
     public static Stream<RelNode> nodesOf(RelNode root) {
         return Stream.concat(Stream.of(root), root.getInputs().stream().flatMap(Plans::nodesOf));
+    }
+
+    /** The node itself if none of its inputs changes. */
+    public static RelNode mapInputs(RelNode node, UnaryOperator<RelNode> change) {
+        List<RelNode> inputs = node.getInputs().stream().map(change).toList();
+        return inputs.equals(node.getInputs()) ? node : node.copy(node.getTraitSet(), inputs);
     }
 
     /** The catalog tables that a plan reads. */

@@ -5,6 +5,9 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.apache.calcite.plan.RelOptRule;
+import org.apache.calcite.plan.hep.HepMatchOrder;
 import org.apache.calcite.plan.hep.HepPlanner;
 import org.apache.calcite.plan.hep.HepProgram;
 import org.apache.calcite.rel.RelNode;
@@ -19,6 +22,10 @@ import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexOver;
 import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexUtil;
+import org.apache.calcite.tools.RuleSets;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkHepRuleSetProgramBuilder;
+import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
+import org.apache.flink.table.planner.plan.rules.FlinkStreamRuleSets;
 
 /**
  * Keeps apart the OVER windows of two subqueries that differ only in constants, such as a day and a
@@ -40,8 +47,30 @@ public final class TwinWindows {
     }
 
     /** Takes a logical plan whose windows are still expressions. */
-    public static RelNode keepApart(RelNode plan) {
-        return canOccurIn(plan) ? new TwinWindows(Set.copyOf(windowedIn(plan))).visit(plan) : plan;
+    public static RelNode keepApart(RelNode plan, StreamOptimizeContext context) {
+        RelNode simple = canOccurIn(plan) ? simplified(plan, context) : plan;
+        return canOccurIn(simple)
+                ? new TwinWindows(Set.copyOf(windowedIn(simple))).visit(simple)
+                : plan;
+    }
+
+    /**
+     * The rules that Flink runs before it makes windows fold constants, and drop unused windows.
+     */
+    private static RelNode simplified(RelNode plan, StreamOptimizeContext context) {
+        List<RelOptRule> rules =
+                StreamSupport.stream(
+                                FlinkStreamRuleSets.DEFAULT_REWRITE_RULES().spliterator(), false)
+                        .takeWhile(
+                                rule ->
+                                        !rule.equals(
+                                                CoreRules.PROJECT_TO_LOGICAL_PROJECT_AND_WINDOW))
+                        .toList();
+        return FlinkHepRuleSetProgramBuilder.<StreamOptimizeContext>newBuilder()
+                .setHepMatchOrder(HepMatchOrder.BOTTOM_UP)
+                .add(RuleSets.ofList(rules))
+                .build()
+                .optimize(plan, context);
     }
 
     public static boolean canOccurIn(RelNode plan) {

@@ -119,9 +119,7 @@ public final class PlanGrader {
 
     /** The same plan, whose joins show their grades in EXPLAIN. */
     public RelNode annotate(RelNode node) {
-        List<RelNode> inputs = node.getInputs().stream().map(this::annotate).toList();
-        RelNode copy =
-                inputs.equals(node.getInputs()) ? node : node.copy(node.getTraitSet(), inputs);
+        RelNode copy = Plans.mapInputs(node, this::annotate);
         Integer position = positions.get(node);
         OperatorReport grade = position == null ? null : plan.get(position).grade();
         return grade == null ? copy : GradedNodes.annotate(copy, grade);
