@@ -237,7 +237,7 @@ class ClosingITCase {
             delimiter = '|',
             value = {
                 "SELECT * FROM r WHERE v > 0 | SELECT COUNT(DISTINCT k) FROM shared GROUP BY"
-                    + " CAST(ts AS DATE) | 1",
+                        + " CAST(ts AS DATE) | 1",
                 "SELECT k, CAST(ts AS DATE) AS dt FROM (SELECT * FROM r WHERE v > 0 UNION ALL"
                     + " SELECT * FROM q) | SELECT COUNT(DISTINCT k) FROM shared GROUP BY dt | 2",
                 "SELECT * FROM r WHERE v > 0 | SELECT COUNT(*) FROM shared GROUP BY v | 0"

@@ -260,10 +260,10 @@ class FramesITCase {
                 onEmptyTable()
                         .execute(
                                 "CREATE VIEW w AS SELECT *, MAX(v) OVER (ORDER BY ts ROWS 3"
-                                    + " PRECEDING) AS m FROM r")
+                                        + " PRECEDING) AS m FROM r")
                         .check(
                                 "SELECT id FROM w UNION ALL SELECT MAX(k) OVER (ORDER BY ts ROWS 9"
-                                    + " PRECEDING) FROM r");
+                                        + " PRECEDING) FROM r");
         assertThat(report.operators()).hasSize(1);
     }
 
