@@ -99,7 +99,7 @@ class BlocksTest {
                     NOT_PROVEN | cannot hold v.tags | SELECT v.tags FROM v, w WHERE v.b = w.b
                     NOT_PROVEN | S.A = S.B | SELECT a.A FROM S a, S b WHERE a.A = b.B
                     NOT_PROVEN | S.B and T.D | SELECT S.A FROM S, T WHERE S.A = 1 AND (S.B < T.D OR S.C < T.E)
-                    NOT_PROVEN | S.B and T.E | SELECT A FROM S WHERE A BETWEEN 1 AND 9 AND EXISTS (SELECT 1 FROM T WHERE D = A AND E > B)
+                    NOT_PROVEN | S.B and T.E | SELECT A FROM S WHERE A BETWEEN 1 AND 9 AND EXISTS (SELECT 1 FROM T WHERE D = A AND E <> B)
                     NOT_PROVEN | MIN or MAX of S.B | SELECT MAX(S.B) FROM S, T WHERE S.B < T.D
                     NOT_PROVEN | v.f = w.f | SELECT v.f FROM v, w WHERE v.f = w.f AND v.f BETWEEN 0 AND 1
                     NOT_PROVEN | cast the operands to BIGINT | SELECT AVG(v.i * w.i) FROM v, w WHERE v.b = w.b

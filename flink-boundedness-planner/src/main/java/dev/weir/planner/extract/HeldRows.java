@@ -84,7 +84,8 @@ public final class HeldRows {
     private static boolean keepUp(StreamPhysicalOverAggregateBase over, int field) {
         Window.Group window = over.logicWindow().groups.get(0);
         List<Integer> order = window.orderKeys.getKeys();
-        return !order.isEmpty() && isRowtime(over, order.get(0))
+        boolean usesEventTime = !order.isEmpty() && isRowtime(over, order.get(0));
+        return usesEventTime
                 ? field == order.get(0)
                 : over instanceof WithWatermark || window.isRows || window.lowerBound.isUnbounded();
     }
