@@ -2,8 +2,8 @@ package dev.weir.runtime;
 
 import dev.weir.core.closing.ClosingRule;
 import dev.weir.core.closing.Horizon;
-import dev.weir.core.closing.OrderedFloor;
 import dev.weir.core.sliding.LateRows;
+import dev.weir.core.sliding.OrderedFloor;
 import dev.weir.core.sliding.Shift;
 import dev.weir.core.tree.PagedTree;
 import dev.weir.core.value.Tuple;

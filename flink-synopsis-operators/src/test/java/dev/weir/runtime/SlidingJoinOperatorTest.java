@@ -161,6 +161,46 @@ class SlidingJoinOperatorTest {
     }
 
     @Test
+    void orderFreesRowsWhileManyTimesWaitForTheWatermark() throws Exception {
+        Retention byOrder =
+                new Retention(Clock.ORDERED_VALUE, List.of(new Shift(1, 0)), 0, 0, List.of());
+        List<SideSpec> sides =
+                Stream.of("l", "r")
+                        .map(
+                                name ->
+                                        new SideSpec(
+                                                name,
+                                                List.of(name + ".ts", name + ".id"),
+                                                List.of(new Shift(0, 0)),
+                                                byOrder,
+                                                RangeIndex.NONE,
+                                                new Promises(List.of(), -1, 1, 0, false)))
+                        .toList();
+        SlidingSpec spec =
+                new SlidingSpec(
+                        JoinKind.INNER,
+                        sides,
+                        true,
+                        false,
+                        List.of(),
+                        List.of(),
+                        FAIL,
+                        false,
+                        0,
+                        SheddingPolicy.FREQUENCY);
+        long delay = 5_000;
+        try (SlidingHarness join = SlidingHarness.open(spec)) {
+            for (long time = 0; time < 8 * delay; time++) {
+                join.row(0, time, time)
+                        .row(1, time, time)
+                        .watermark(0, time - delay)
+                        .watermark(1, time - delay);
+            }
+            assertThat(join.metric("entriesHeld")).isBetween(2 * delay, 3 * delay);
+        }
+    }
+
+    @Test
     void processingTimeFreesRows() throws Exception {
         Retention kept = new Retention(Clock.PROCESSING_TIME, List.of(), SPAN, 0, List.of());
         try (var join = SlidingHarness.open(spec(JoinKind.INNER, kept, FAIL))) {

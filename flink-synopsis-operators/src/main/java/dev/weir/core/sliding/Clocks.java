@@ -2,15 +2,11 @@ package dev.weir.core.sliding;
 
 import dev.weir.core.value.Tuple;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** How far each input of a sliding join has come. */
 public final class Clocks {
-    /** Forgetting a step only holds a floor down for longer. */
-    private static final int MAX_STEPS = 4_096;
 
     private final SlidingSpec spec;
     private final LongSupplier processingTime;
@@ -19,12 +15,15 @@ public final class Clocks {
     /** For an ordered column, the least value that a row which is not late can have. */
     private final long[] floors = {Long.MIN_VALUE, Long.MIN_VALUE};
 
-    /** The greatest ordered value up to each event time that the watermark has yet to pass. */
-    private final List<TreeMap<Long, Long>> steps = List.of(new TreeMap<>(), new TreeMap<>());
+    private final List<OrderedFloor> orders;
 
     public Clocks(SlidingSpec spec, LongSupplier processingTime) {
         this.spec = spec;
         this.processingTime = processingTime;
+        orders =
+                spec.sides().stream()
+                        .map(side -> new OrderedFloor(side.promises().orderedSlack()))
+                        .toList();
     }
 
     public long watermark(int side) {
@@ -41,16 +40,7 @@ public final class Clocks {
 
     public void raiseWatermark(int side, long watermark) {
         watermarks[side] = Math.max(watermarks[side], watermark);
-        Map<Long, Long> passed = steps.get(side).headMap(earliestOnTime(side));
-        passed.values()
-                .forEach(
-                        value ->
-                                raiseFloor(
-                                        side,
-                                        Shift.add(
-                                                value,
-                                                -spec.side(side).promises().orderedSlack())));
-        passed.clear();
+        raiseFloor(side, orders.get(side).advance(earliestOnTime(side)));
     }
 
     /** The time that frees the rows of a side whose deadline is below it. */
@@ -94,14 +84,8 @@ public final class Clocks {
         }
         long value = arrival.cells().getLong(cell);
         long time = Shift.least(own.eventTimes(), arrival.cells(), Long.MAX_VALUE);
-        TreeMap<Long, Long> rising = steps.get(arrival.side());
-        Map.Entry<Long, Long> before = rising.floorEntry(time);
-        if (before == null || before.getValue() < value) {
-            rising.put(time, value);
-        }
-        if (rising.size() > MAX_STEPS) {
-            rising.pollFirstEntry();
-        }
+        orders.get(arrival.side()).note(time, value);
+
         return value >= floors[arrival.side()];
     }
 }

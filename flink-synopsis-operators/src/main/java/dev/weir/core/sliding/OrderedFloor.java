@@ -1,6 +1,5 @@
-package dev.weir.core.closing;
+package dev.weir.core.sliding;
 
-import dev.weir.core.sliding.Shift;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
