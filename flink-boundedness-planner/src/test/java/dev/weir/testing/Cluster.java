@@ -10,13 +10,12 @@ import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.Metric;
 import org.apache.flink.runtime.minicluster.MiniCluster;
-import org.apache.flink.runtime.testutils.InMemoryReporter;
 import org.apache.flink.runtime.testutils.MiniClusterResource;
 import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 
 /** The embedded cluster that all tests of a JVM share, and the metrics of its jobs. */
 public final class Cluster {
-    private static final InMemoryReporter REPORTER = InMemoryReporter.createWithRetainedMetrics();
+
     private static final MiniCluster INSTANCE = start();
 
     private Cluster() {}
@@ -26,7 +25,9 @@ public final class Cluster {
     }
 
     private static MiniCluster start() {
-        Configuration config = REPORTER.addToConfiguration(new Configuration());
+        Configuration config = new Configuration();
+        config.setString(
+                "metrics.reporter.retained.factory.class", RetainedMetrics.class.getName());
         for (String key :
                 List.of(
                         "jobmanager.bind-host",
@@ -54,20 +55,18 @@ public final class Cluster {
     /** The sum of a metric over the operators and subtasks of a job, in their last attempts. */
     public static double total(JobID job, String metric) {
         Map<String, Metric> latest = new HashMap<>();
-        REPORTER.findJobMetricGroups(job, "^" + metric + "$").stream()
+        RetainedMetrics.of(job, metric).stream()
                 .sorted(
                         Comparator.comparing(
                                 found ->
                                         Integer.valueOf(
-                                                found.f0
-                                                        .getAllVariables()
-                                                        .get("<task_attempt_num>"))))
+                                                found.variables().get("<task_attempt_num>"))))
                 .forEach(
                         found ->
                                 latest.put(
-                                        found.f0.getAllVariables().get("<operator_id>")
-                                                + found.f0.getAllVariables().get("<subtask_index>"),
-                                        found.f2));
+                                        found.variables().get("<operator_id>")
+                                                + found.variables().get("<subtask_index>"),
+                                        found.metric()));
         if (latest.isEmpty()) {
             throw new AssertionError("The job has no metric " + metric);
         }
