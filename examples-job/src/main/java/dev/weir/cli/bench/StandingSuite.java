@@ -176,8 +176,10 @@ final class StandingSuite implements Suite {
         Duration before = Run.cpuTime();
         trial.sendUpTo(table -> Long.MAX_VALUE);
         take(answers, entrant.invocations());
-        long checkpoint = running.checkpoint();
+        running.checkpoint();
         double nanos = (double) Run.cpuTime().minus(before).toNanos();
+        // Rows are freed a buffer timeout after they expire, which at this speed is half a window.
+        long checkpoint = running.checkpoint();
         return new Outcome(
                 nanos / (entrant.rows() + entrant.invocations()),
                 running.bytesOf(checkpoint),
