@@ -74,7 +74,7 @@
         <version>3.5.4</version>
         <configuration>
           <failIfNoTests>true</failIfNoTests>
-          <argLine>--add-opens=java.base/java.util=ALL-UNNAMED</argLine>
+          <argLine>-Dweir.planner.rethrow=true --add-opens=java.base/java.util=ALL-UNNAMED</argLine>
         </configuration>
       </plugin>
     </plugins>

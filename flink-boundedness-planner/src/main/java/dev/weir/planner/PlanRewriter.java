@@ -12,6 +12,7 @@ import dev.weir.planner.decide.SlidingDecider;
 import dev.weir.planner.decide.SlidingDecision;
 import dev.weir.planner.extract.Block;
 import dev.weir.planner.extract.OverWindow;
+import dev.weir.planner.extract.PlannerFailures;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.Regrouping;
 import dev.weir.planner.extract.Ttl;
@@ -34,8 +35,6 @@ import org.apache.flink.table.planner.plan.PartialFinalType;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregateBase;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Replaces what qualifies, from the top down. A block of constant synopses comes first, then a
@@ -43,8 +42,6 @@ import org.slf4j.LoggerFactory;
  * aggregate or a Top-N that is left gets its frame or its groups freed.
  */
 final class PlanRewriter {
-    private static final Logger LOG = LoggerFactory.getLogger(PlanRewriter.class);
-
     private final Decider decider;
     private final SlidingDecider sliding;
     private final Set<RelNode> mustBeComplete;
@@ -222,7 +219,7 @@ final class PlanRewriter {
         } catch (ValidationException wrongOption) {
             throw wrongOption;
         } catch (RuntimeException | AssertionError e) {
-            LOG.warn("Weir failed to rewrite an operator, and leaves it to Flink.", e);
+            PlannerFailures.tolerate("rewrite an operator", e);
             return null;
         }
     }

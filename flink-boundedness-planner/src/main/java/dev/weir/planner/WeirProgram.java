@@ -4,6 +4,7 @@ import dev.weir.WeirOptions.Mode;
 import dev.weir.config.Settings;
 import dev.weir.planner.decide.ColumnNames;
 import dev.weir.planner.decide.Decider;
+import dev.weir.planner.extract.PlannerFailures;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.grade.KnownFault;
 import dev.weir.planner.grade.PlanGrader;
@@ -98,7 +99,7 @@ final class WeirProgram extends FlinkChainedProgram<StreamOptimizeContext> {
             if (refuses) {
                 throw e;
             }
-            LOG.warn("Weir failed to grade a plan, which runs all the same.", e);
+            PlannerFailures.tolerate("grade a plan", e);
             return plan;
         }
         boolean grows = report.state().compareTo(StateGrade.TIME) > 0;
