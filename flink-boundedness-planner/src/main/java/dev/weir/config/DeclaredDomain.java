@@ -9,6 +9,7 @@ import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 
@@ -16,9 +17,22 @@ import org.apache.flink.table.types.logical.LogicalTypeFamily;
  * What the user has declared about the values of a column. NULL is always allowed.
  *
  * @param domain in the unit of the column's type
+ * @param options the declarations from which it follows
  */
-public record DeclaredDomain(Domain domain, Size maxDistinct) {
+public record DeclaredDomain(Domain domain, Size maxDistinct, List<TableOption> options) {
     public static final DeclaredDomain NOTHING = new DeclaredDomain(Domain.ANY, Size.INFINITE);
+
+    public DeclaredDomain(Domain domain, Size maxDistinct) {
+        this(domain, maxDistinct, List.of());
+    }
+
+    /** The same values, as a consequence of what is declared about others. */
+    public DeclaredDomain following(List<DeclaredDomain> premises) {
+        return new DeclaredDomain(
+                domain,
+                maxDistinct,
+                premises.stream().flatMap(premise -> premise.options.stream()).distinct().toList());
+    }
 
     /** How many values it allows, NULL aside. */
     public Size size() {
@@ -26,15 +40,16 @@ public record DeclaredDomain(Domain domain, Size maxDistinct) {
     }
 
     DeclaredDomain with(TableOption option, LogicalType type, ZoneId zone) {
+        List<TableOption> all = Stream.concat(options.stream(), Stream.of(option)).toList();
         if (option.kind() == TableOption.Kind.MAX_DISTINCT) {
-            return new DeclaredDomain(domain, maxDistinct.min(Size.of(option.count())));
+            return new DeclaredDomain(domain, maxDistinct.min(Size.of(option.count())), all);
         }
         Domain narrowed = domain.intersect(domainOf(option, type, zone).withNull(true));
         if (narrowed.ranges().isEmpty()) {
             throw option.error(
                     "with the other declarations on " + option.subject() + ", it allows no value.");
         }
-        return new DeclaredDomain(narrowed, maxDistinct);
+        return new DeclaredDomain(narrowed, maxDistinct, all);
     }
 
     private static Domain domainOf(TableOption option, LogicalType type, ZoneId zone) {

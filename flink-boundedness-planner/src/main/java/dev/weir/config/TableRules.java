@@ -50,6 +50,11 @@ public final class TableRules {
         return columnsIn(onTable.get(Kind.UNIQUE));
     }
 
+    /** The option of a kind that is about the whole table, such as {@code unique}. */
+    public @Nullable TableOption option(Kind kind) {
+        return onTable.get(kind);
+    }
+
     public @Nullable Window window() {
         TableOption option = onTable.get(Kind.WINDOW);
         return option == null ? null : Window.parse(option.key(), option.value());

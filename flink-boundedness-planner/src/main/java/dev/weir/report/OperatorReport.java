@@ -2,6 +2,7 @@ package dev.weir.report;
 
 import dev.weir.core.Verdict;
 import java.math.BigInteger;
+import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param guarantee how its result relates to SQL's answer
  * @param reason why it has this grade, in the query's own table and column names
  * @param fixes alternative pieces of SQL to paste, each of which improves the grade
+ * @param declarations the keys of the {@code weir.tables.*} options that it relies on
  */
 public record OperatorReport(
         String operator,
@@ -23,9 +25,36 @@ public record OperatorReport(
         @Nullable BigInteger maxEntries,
         Guarantee guarantee,
         String reason,
-        List<String> fixes) {
+        List<String> fixes,
+        List<String> declarations) {
 
     public OperatorReport {
         fixes = List.copyOf(fixes);
+        declarations = List.copyOf(declarations);
+    }
+
+    /** The grade of an operator that relies on no declaration. */
+    public OperatorReport(
+            String operator,
+            Verdict verdict,
+            StateGrade state,
+            @Nullable BigInteger maxEntries,
+            Guarantee guarantee,
+            String reason,
+            List<String> fixes) {
+        this(operator, verdict, state, maxEntries, guarantee, reason, fixes, List.of());
+    }
+
+    /** The same grade, for an operator that relies on the options with these keys. */
+    public OperatorReport relyingOn(Collection<String> keys) {
+        return new OperatorReport(
+                operator,
+                verdict,
+                state,
+                maxEntries,
+                guarantee,
+                reason,
+                fixes,
+                keys.stream().distinct().sorted().toList());
     }
 }

@@ -1,8 +1,11 @@
 package dev.weir.planner.decide;
 
+import dev.weir.core.Verdict;
 import dev.weir.core.query.Size;
 import dev.weir.report.Guarantee;
+import dev.weir.report.OperatorReport;
 import dev.weir.report.StateGrade;
+import java.util.List;
 
 /**
  * The choice to run a join on stored rows.
@@ -16,6 +19,18 @@ public record SlidingDecision(
         Guarantee guarantee,
         String reason,
         boolean outranksPerKey) {
+
+    /** The grade, whose reason ends with a remark that can be empty. */
+    public OperatorReport grade(Verdict verdict, String remark) {
+        return new OperatorReport(
+                "SlidingJoin",
+                verdict,
+                state,
+                entries.count(),
+                guarantee,
+                reason + remark,
+                List.of());
+    }
 
     public boolean isApproximate() {
         return guarantee.compareTo(Guarantee.WINDOWED) >= 0;

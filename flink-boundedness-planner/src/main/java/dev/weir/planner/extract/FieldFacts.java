@@ -62,7 +62,10 @@ public record FieldFacts(
             return this;
         }
         DeclaredDomain finer =
-                new DeclaredDomain(declared.domain().scale(factor), declared.maxDistinct());
+                new DeclaredDomain(
+                        declared.domain().scale(factor),
+                        declared.maxDistinct(),
+                        declared.options());
         return new FieldFacts(name, origin, domain.scale(factor), size(), finer, isEventTime);
     }
 
@@ -80,7 +83,9 @@ public record FieldFacts(
                     choices.stream().map(FieldFacts::sizeIfDeclared).reduce(Size.ZERO, Size::plus);
             declared =
                     new DeclaredDomain(
-                            listed.withNull(true), listed.isFinite() ? Size.INFINITE : counted);
+                                    listed.withNull(true),
+                                    listed.isFinite() ? Size.INFINITE : counted)
+                            .following(choices.stream().map(FieldFacts::declared).toList());
         }
         Size limit = choices.stream().map(FieldFacts::size).reduce(Size.ZERO, Size::plus);
         return new FieldFacts(
