@@ -45,6 +45,14 @@ final class AnswerSink extends RichMapFunction<Row, Boolean> implements Checkpoi
         return changes.add(Row.copy(change));
     }
 
+    List<Row> changes() {
+        return List.copyOf(CHANGES.getOrDefault(id, List.of()));
+    }
+
+    void discard() {
+        CHANGES.remove(id);
+    }
+
     Answer answer() {
         Answer answer = new Answer();
         CHANGES.remove(id).forEach(answer::apply);

@@ -28,6 +28,9 @@ public final class Cluster {
         Configuration config = new Configuration();
         config.setString(
                 "metrics.reporter.retained.factory.class", RetainedMetrics.class.getName());
+        // Room for the shuffles of many queries in one job.
+        config.setString("taskmanager.memory.network.min", "192 mb");
+        config.setString("taskmanager.memory.network.max", "192 mb");
         for (String key :
                 List.of(
                         "jobmanager.bind-host",
@@ -71,6 +74,30 @@ public final class Cluster {
             throw new AssertionError("The job has no metric " + metric);
         }
         return latest.values().stream().mapToDouble(Cluster::valueOf).sum();
+    }
+
+    /**
+     * The sum over the operators whose names start with the prefix. Each counts with the first of
+     * the metrics that it has, in the last of the jobs in which it ran.
+     */
+    static double total(List<JobID> jobs, String prefix, List<String> metrics) {
+        Map<String, Double> byOperator = new HashMap<>();
+        for (JobID job : jobs) {
+            for (int choice = metrics.size() - 1; choice >= 0; choice--) {
+                Map<String, Double> sums = new HashMap<>();
+                for (var found : RetainedMetrics.of(job, metrics.get(choice))) {
+                    Map<String, String> variables = found.variables();
+                    if (variables.getOrDefault("<operator_name>", "").startsWith(prefix)) {
+                        sums.merge(
+                                variables.get("<operator_id>"),
+                                valueOf(found.metric()),
+                                Double::sum);
+                    }
+                }
+                byOperator.putAll(sums);
+            }
+        }
+        return byOperator.values().stream().mapToDouble(Double::doubleValue).sum();
     }
 
     private static double valueOf(Metric metric) {

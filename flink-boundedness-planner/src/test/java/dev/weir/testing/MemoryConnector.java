@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.RichMapFunction;
 import org.apache.flink.api.common.state.CheckpointListener;
 import org.apache.flink.configuration.ConfigOption;
@@ -23,6 +24,8 @@ import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
 import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsSourceWatermark;
+import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
 import org.apache.flink.table.connector.source.lookup.LookupFunctionProvider;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.ResolvedExpression;
@@ -36,6 +39,9 @@ import org.apache.flink.types.Row;
 /** The connector {@code memory}. It reads rows from this JVM, in parallel and with checkpoints. */
 public final class MemoryConnector implements DynamicTableSourceFactory, DynamicTableSinkFactory {
     private static final ConfigOption<String> DATA = key("data").stringType().defaultValue("");
+
+    /** Names the log of a {@link SteppedJob}, which is read in place of the data. */
+    private static final ConfigOption<String> SCRIPT = key("script").stringType().noDefaultValue();
 
     /** One of insert, upsert and retract. */
     private static final ConfigOption<String> CHANGES =
@@ -74,14 +80,16 @@ public final class MemoryConnector implements DynamicTableSourceFactory, Dynamic
 
     @Override
     public Set<ConfigOption<?>> optionalOptions() {
-        return Set.of(DATA, CHANGES, CONSUMES, FAILS);
+        return Set.of(DATA, SCRIPT, CHANGES, CONSUMES, FAILS);
     }
 
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
-        return new Source(
-                FactoryUtil.createTableFactoryHelper(this, context).getOptions(),
-                context.getPhysicalRowDataType());
+        ReadableConfig options = FactoryUtil.createTableFactoryHelper(this, context).getOptions();
+        DataType type = context.getPhysicalRowDataType();
+        return options.getOptional(SCRIPT).isPresent()
+                ? new ScriptedSource(options, type)
+                : new Source(options, type);
     }
 
     @Override
@@ -153,6 +161,51 @@ public final class MemoryConnector implements DynamicTableSourceFactory, Dynamic
         @Override
         public String asSummaryString() {
             return "memory";
+        }
+    }
+
+    /** Takes the watermarks out of the plan, as its script has them. */
+    private record ScriptedSource(ReadableConfig options, DataType type)
+            implements ScanTableSource, SupportsWatermarkPushDown, SupportsSourceWatermark {
+        @Override
+        public ChangelogMode getChangelogMode() {
+            return changesOf(options);
+        }
+
+        @Override
+        public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
+            return new DataStreamScanProvider() {
+                @Override
+                public DataStream<RowData> produceDataStream(
+                        ProviderContext provider, StreamExecutionEnvironment env) {
+                    return ScriptedInput.withId(options.get(SCRIPT))
+                            .scan(
+                                    env,
+                                    context.createTypeInformation(type),
+                                    context.createDataStructureConverter(type));
+                }
+
+                @Override
+                public boolean isBounded() {
+                    return false;
+                }
+            };
+        }
+
+        @Override
+        public void applyWatermark(WatermarkStrategy<RowData> strategy) {}
+
+        @Override
+        public void applySourceWatermark() {}
+
+        @Override
+        public DynamicTableSource copy() {
+            return this;
+        }
+
+        @Override
+        public String asSummaryString() {
+            return "script";
         }
     }
 

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.metrics.Metric;
@@ -20,17 +21,18 @@ import org.junit.jupiter.api.extension.ExtensionContext;
  */
 public final class RetainedMetrics
         implements MetricReporterFactory, MetricReporter, AfterEachCallback {
-    private static final Queue<Reported> ALL = new ConcurrentLinkedQueue<>();
+    /** By job, and then by name. */
+    private static final Map<String, Map<String, Queue<Reported>>> ALL = new ConcurrentHashMap<>();
 
-    record Reported(String name, Map<String, String> variables, Metric metric) {}
+    record Reported(Map<String, String> variables, Metric metric) {}
 
     static List<Reported> of(JobID job, String name) {
-        return ALL.stream()
-                .filter(
-                        each ->
-                                each.name().equals(name)
-                                        && job.toString().equals(each.variables().get("<job_id>")))
-                .toList();
+        Queue<Reported> found = ALL.getOrDefault(job.toString(), Map.of()).get(name);
+        return found == null ? List.of() : List.copyOf(found);
+    }
+
+    static void forget(JobID job) {
+        ALL.remove(job.toString());
     }
 
     @Override
@@ -45,7 +47,11 @@ public final class RetainedMetrics
 
     @Override
     public void notifyOfAddedMetric(Metric metric, String name, MetricGroup group) {
-        ALL.add(new Reported(name, group.getAllVariables(), metric));
+        Map<String, String> variables = group.getAllVariables();
+        ALL.computeIfAbsent(
+                        variables.getOrDefault("<job_id>", ""), job -> new ConcurrentHashMap<>())
+                .computeIfAbsent(name, first -> new ConcurrentLinkedQueue<>())
+                .add(new Reported(variables, metric));
     }
 
     @Override

@@ -7,6 +7,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.util.TestStreamEnvironment;
 import org.apache.flink.table.api.EnvironmentSettings;
@@ -104,6 +105,11 @@ public final class Session {
         environment.toChangelogStream(environment.sqlQuery(query)).map(sink).setParallelism(1);
         lastJob = streams.execute().getJobID();
         return sink.answer();
+    }
+
+    JobGraph jobGraph() {
+        streams.configure(environment.getConfig().getConfiguration());
+        return streams.getStreamGraph().getJobGraph();
     }
 
     /** A metric of the last job, summed over its subtasks. */

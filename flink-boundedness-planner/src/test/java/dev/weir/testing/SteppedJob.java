@@ -1,0 +1,303 @@
+package dev.weir.testing;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+
+import dev.weir.testing.ScriptedInput.Signal;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.jobgraph.JobGraph;
+import org.apache.flink.runtime.jobgraph.JobVertex;
+import org.apache.flink.runtime.jobgraph.SavepointRestoreSettings;
+import org.apache.flink.runtime.jobmaster.JobResult;
+import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.types.Row;
+import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.FileUtils;
+
+/**
+ * A job on the shared cluster whose tables send only what the test tells them to, watermarks too.
+ *
+ * <pre>{@code
+ * try (SteppedJob job = new SteppedJob(session, orders, payments)) {
+ *     PlannedQuery query = job.add("SELECT ...");
+ *     job.start().send("o", row).watermark("o", time).idle("p").settle().end("o");
+ *     String snapshot = job.checkpoint();
+ *     job.send("p", other).fail().restore(snapshot).finish();
+ *     assertThat(query.answer().rows())...
+ * }
+ * }</pre>
+ *
+ * <p>Steps leave the sources in the order of the calls. Those of two tables can still overtake each
+ * other in the network, unless {@link #settle()} is between them.
+ */
+public final class SteppedJob implements AutoCloseable {
+    private static final int PATIENCE_MINUTES = 3;
+
+    private final Session session;
+    private final Map<String, ScriptedInput> inputs = new LinkedHashMap<>();
+    private final Map<PlannedQuery, String> queries = new LinkedHashMap<>();
+    private final List<JobID> jobs = new ArrayList<>();
+    private final Path folder;
+    private JobGraph graph;
+    private CompletableFuture<JobResult> result;
+
+    /** Creates the tables, but sends none of their rows. Their watermark clauses have no effect. */
+    public SteppedJob(Session session, TestTable... tables) {
+        this.session = session;
+        try {
+            folder = Files.createTempDirectory("weir-job");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        session.set("restart-strategy.type", "none")
+                // Flink's modes of checkpointing need an interval, but only the test takes any.
+                .set("execution.checkpointing.interval", "10000 d")
+                .set("execution.checkpointing.dir", folder.toUri().toString())
+                .set("execution.checkpointing.incremental", "true")
+                .set(
+                        "execution.checkpointing.externalized-checkpoint-retention",
+                        "RETAIN_ON_CANCELLATION");
+        Stream.of(tables).forEach(table -> create(table, "insert"));
+    }
+
+    /**
+     * @param changes one of insert, upsert and retract
+     */
+    public SteppedJob create(TestTable table, String changes) {
+        ScriptedInput input = new ScriptedInput(table.name());
+        inputs.put(table.name(), input);
+        session.execute(
+                ("CREATE TABLE %s (%s%s) WITH ('connector' = 'memory', 'script' = '%s',"
+                                + " 'changes' = '%s')")
+                        .formatted(
+                                table.name(), table.schema(), table.extra(), input.id(), changes));
+        return this;
+    }
+
+    /** Plans a query under the session's present options. All queries share the sources. */
+    public PlannedQuery add(String query) {
+        PlannedQuery planned = new PlannedQuery(queries.size(), jobs);
+        planned.addTo(session, query);
+        queries.put(planned, query);
+        return planned;
+    }
+
+    public SteppedJob start() throws Exception {
+        graph = session.jobGraph();
+        return submit(SavepointRestoreSettings.none());
+    }
+
+    public SteppedJob send(String table, Row... rows) throws Exception {
+        return step(table, List.of(rows));
+    }
+
+    /** Sends a watermark after each row, the delay behind the row's time in that field. */
+    public SteppedJob send(String table, List<Row> rows, int timeField, Duration delay)
+            throws Exception {
+        List<Object> entries = new ArrayList<>();
+        for (Row row : rows) {
+            entries.add(row);
+            if (row.getField(timeField) != null) {
+                entries.add(new Watermark(millisOf(row.getField(timeField)) - delay.toMillis()));
+            }
+        }
+        return step(table, entries);
+    }
+
+    /**
+     * @param time a {@link LocalDateTime}, an {@link Instant}, or milliseconds
+     */
+    public SteppedJob watermark(String table, Object time) throws Exception {
+        return step(table, List.of(new Watermark(millisOf(time))));
+    }
+
+    /** The table is idle until its next row or watermark. */
+    public SteppedJob idle(String table) throws Exception {
+        return step(table, List.of(Signal.IDLE));
+    }
+
+    /** Ends one input, as a bounded source does, while the others go on. */
+    public SteppedJob end(String table) throws Exception {
+        return step(table, List.of(Signal.END));
+    }
+
+    /** Returns when every operator has processed all that was sent, as a savepoint shows. */
+    public SteppedJob settle() throws Exception {
+        savepoint();
+        return this;
+    }
+
+    /** Takes a checkpoint in the session's mode. An aligned one also settles the job. */
+    public String checkpoint() throws Exception {
+        return snapshot(() -> Cluster.get().triggerCheckpoint(id()));
+    }
+
+    public String savepoint() throws Exception {
+        String target = folder.toUri().toString();
+        return snapshot(
+                () ->
+                        Cluster.get()
+                                .triggerSavepoint(
+                                        id(), target, false, SavepointFormatType.CANONICAL));
+    }
+
+    /** The size of a full snapshot, which is the same on every backend. */
+    public long stateBytes() throws Exception {
+        try (Stream<Path> files = Files.walk(Path.of(URI.create(savepoint())))) {
+            return files.filter(Files::isRegularFile).mapToLong(f -> f.toFile().length()).sum();
+        }
+    }
+
+    /** Makes a source throw, which fails the job. */
+    public SteppedJob fail() throws Exception {
+        inputs.values().stream().filter(ScriptedInput::isOpen).findFirst().orElseThrow().fail();
+        try {
+            awaitEnd();
+        } catch (Exception e) {
+            if (ExceptionUtils.findThrowableWithMessage(e, ScriptedInput.PLANNED_FAILURE)
+                    .isPresent()) {
+                return this;
+            }
+            throw e;
+        }
+        throw new AssertionError("The job did not fail.");
+    }
+
+    /** Whether a query reads a table that has not ended. Otherwise the job ends by itself. */
+    public boolean hasOpenInput() {
+        return inputs.values().stream().anyMatch(ScriptedInput::isOpen);
+    }
+
+    /** Starts again from a snapshot, and sends again what was sent after it. */
+    public SteppedJob restore(String snapshot) throws Exception {
+        cancel();
+        inputs.values().forEach(ScriptedInput::expectRestart);
+        submit(SavepointRestoreSettings.forPath(snapshot, false));
+        for (ScriptedInput input : inputs.values()) {
+            awaitPlayed(input);
+        }
+        return this;
+    }
+
+    /** Gives the next restore another parallelism, wherever it is above 1. */
+    public SteppedJob rescale(int parallelism) {
+        for (JobVertex vertex : graph.getVertices()) {
+            if (vertex.getParallelism() > 1) {
+                vertex.setParallelism(parallelism);
+            }
+        }
+        return this;
+    }
+
+    /** Plans the queries anew for the next restore, under the session's present options. */
+    public SteppedJob replan() {
+        queries.forEach((planned, query) -> planned.addTo(session, query));
+        graph = session.jobGraph();
+        return this;
+    }
+
+    /** Ends all inputs, and waits for the job. */
+    public SteppedJob finish() throws Exception {
+        inputs.values().forEach(input -> input.append(Signal.END));
+        awaitEnd();
+        return this;
+    }
+
+    /** Answers and metrics are gone after this. */
+    @Override
+    public void close() throws Exception {
+        cancel();
+        inputs.values().forEach(ScriptedInput::discard);
+        queries.keySet().forEach(PlannedQuery::discard);
+        jobs.forEach(RetainedMetrics::forget);
+        FileUtils.deleteDirectoryQuietly(folder.toFile());
+    }
+
+    private JobID id() {
+        return jobs.get(jobs.size() - 1);
+    }
+
+    private SteppedJob submit(SavepointRestoreSettings restore) throws Exception {
+        jobs.add(new JobID());
+        graph.setJobID(id());
+        graph.setSavepointRestoreSettings(restore);
+        Cluster.get().submitJob(graph).get(PATIENCE_MINUTES, MINUTES);
+        result = Cluster.get().requestJobResult(id());
+        return this;
+    }
+
+    private SteppedJob step(String table, List<?> entries) throws Exception {
+        ScriptedInput input = inputs.get(table);
+        entries.forEach(input::append);
+        awaitPlayed(input);
+        return this;
+    }
+
+    private void awaitPlayed(ScriptedInput input) throws Exception {
+        Instant deadline = Instant.now().plus(Duration.ofMinutes(PATIENCE_MINUTES));
+        while (!input.isPlayed()) {
+            requireRunning(deadline, null);
+        }
+    }
+
+    /** Flink declines a snapshot while a task starts or finishes. */
+    private String snapshot(Callable<CompletableFuture<String>> trigger) throws Exception {
+        Instant deadline = Instant.now().plus(Duration.ofMinutes(PATIENCE_MINUTES));
+        while (true) {
+            try {
+                return trigger.call().get(PATIENCE_MINUTES, MINUTES);
+            } catch (ExecutionException declined) {
+                Thread.sleep(50);
+                requireRunning(deadline, declined);
+            }
+        }
+    }
+
+    private void requireRunning(Instant deadline, Exception cause) throws Exception {
+        if (result.isDone()) {
+            awaitEnd();
+            throw new AssertionError("The job ended before its script.", cause);
+        }
+        if (Instant.now().isAfter(deadline)) {
+            throw new AssertionError("The job is stuck.", cause);
+        }
+    }
+
+    private void awaitEnd() throws Exception {
+        result.get(PATIENCE_MINUTES, MINUTES).toJobExecutionResult(getClass().getClassLoader());
+    }
+
+    private void cancel() throws Exception {
+        if (result != null && !result.isDone()) {
+            // Cancelling a job that has just ended fails, and that is as good.
+            Cluster.get().cancelJob(id()).handle((done, error) -> done).get();
+            result.get(PATIENCE_MINUTES, MINUTES);
+        }
+    }
+
+    private static long millisOf(Object time) {
+        if (time instanceof LocalDateTime local) {
+            return local.toInstant(ZoneOffset.UTC).toEpochMilli();
+        }
+        return time instanceof Instant instant
+                ? instant.toEpochMilli()
+                : ((Number) time).longValue();
+    }
+}
