@@ -152,7 +152,7 @@ final class QueryJson {
                                         e.required(2).asInt())));
     }
 
-    private static ObjectNode writeDomain(int column, Domain domain) {
+    static ObjectNode writeDomain(int column, Domain domain) {
         return JSON.objectNode()
                 .put("column", column)
                 .put("nullable", domain.nullable())
@@ -166,7 +166,7 @@ final class QueryJson {
                                                 .add(writeEnd(r.high()))));
     }
 
-    private static Domain readDomain(JsonNode json) {
+    static Domain readDomain(JsonNode json) {
         return new Domain(
                 list(
                         json.required("ranges"),
@@ -193,7 +193,7 @@ final class QueryJson {
                 : Value.ofBytes(json.asText().getBytes(ISO_8859_1));
     }
 
-    private static Size readSize(JsonNode json) {
+    static Size readSize(JsonNode json) {
         return json.isNull() ? Size.INFINITE : Size.of(json.bigIntegerValue());
     }
 }

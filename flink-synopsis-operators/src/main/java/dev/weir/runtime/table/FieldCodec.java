@@ -88,7 +88,7 @@ public final class FieldCodec implements Serializable {
         return field;
     }
 
-    void read(RowData record, Tuple row, int cell) {
+    public void read(RowData record, Tuple row, int cell) {
         // This much is small enough to be inlined into the loop over a row.
         if (record.isNullAt(field)) {
             row.set(cell, Value.NULL);
