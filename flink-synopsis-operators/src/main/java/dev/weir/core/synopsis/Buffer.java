@@ -8,6 +8,9 @@ public interface Buffer {
     /** The most keys that a buffer holds. */
     int CAPACITY = 1 << 16;
 
+    /** The most bytes of rows that a buffer holds, apart from the row that makes it due. */
+    int MAX_BYTES = 8 << 20;
+
     /** Takes a row, which the caller may then reuse. */
     void add(Tuple row);
 

@@ -3,12 +3,10 @@ package dev.weir.core.synopsis;
 import dev.weir.core.analysis.Branch;
 import dev.weir.core.analysis.Layout;
 import dev.weir.core.query.Selection;
+import dev.weir.core.tree.PagedTree;
 import dev.weir.core.value.Tuple;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -18,31 +16,44 @@ import java.util.stream.IntStream;
  * entries for the product of their counts. A stream inside EXISTS only has to supply a witness.
  */
 final class CountingJoin implements BranchJoin {
+    /** The section of the tree that notes, during one arrival, which combinations it has met. */
+    private static final Tuple VISITED = Tuple.of(-1);
+
     private final Layout layout;
+    private final PagedTree tree;
     private final List<StreamSynopsis> synopses;
     private final Results results;
     private final SynopsisJoin.Listener listener;
     private final Matcher matcher;
+
+    /** Looks for an earlier witness, while the other matcher keeps its place. */
+    private final Matcher earlier;
+
     private final List<Route> routes = new ArrayList<>();
     private final Set<Integer> counted;
     private final Route toWitness;
     private final boolean isBag;
+    private final boolean hasSeveralWitnesses;
 
     CountingJoin(
             Layout layout,
             Branch branch,
             List<StreamSynopsis> synopses,
+            PagedTree tree,
             SynopsisJoin.Listener listener) {
+        this.tree = tree;
         this.layout = layout;
         this.synopses = synopses;
         this.listener = listener;
         results = new Results(layout);
         matcher = new Matcher(layout.query(), branch, synopses);
+        earlier = new Matcher(layout.query(), branch, synopses);
         counted =
                 IntStream.range(0, synopses.size())
                         .filter(layout::counts)
                         .boxed()
                         .collect(Collectors.toSet());
+        hasSeveralWitnesses = synopses.size() - counted.size() > 1;
         RoutePlanner planner = new RoutePlanner(layout, branch, synopses);
         for (int stream = 0; stream < synopses.size(); stream++) {
             // A new witness may reach the counted streams only through other witnesses.
@@ -90,28 +101,44 @@ final class CountingJoin implements BranchJoin {
 
     /** Returns the combinations for which the arrival, not yet stored, is the first witness. */
     private void releaseWaiting(Route route) {
-        Map<List<Tuple>, Tuple[]> matched = new LinkedHashMap<>();
         matcher.forEachCandidate(
                 route,
                 null,
                 () -> {
-                    if (matcher.completes(route, null)) {
-                        matched.computeIfAbsent(countedKeys(), keys -> matcher.rows().clone());
-                    }
-                });
-        matched.forEach(
-                (keys, rows) -> {
-                    counted.forEach(s -> matcher.choose(s, keys.get(s), rows[s]));
-                    if (!matcher.completes(toWitness, null)) {
+                    if (matcher.completes(route, null) && isFirstVisit() && !hadWitness()) {
                         emit();
                     }
                 });
+        if (hasSeveralWitnesses) {
+            tree.scan(
+                    VISITED,
+                    VISITED,
+                    (key, nothing) -> {
+                        tree.remove(key);
+                        return true;
+                    });
+        }
     }
 
-    private List<Tuple> countedKeys() {
-        Tuple[] keys = new Tuple[synopses.size()];
-        Arrays.setAll(keys, s -> layout.counts(s) ? matcher.keys()[s] : Tuple.EMPTY);
-        return List.of(keys);
+    private boolean hadWitness() {
+        counted.forEach(s -> earlier.choose(s, matcher.keys()[s], matcher.rows()[s]));
+        return earlier.completes(toWitness, null);
+    }
+
+    /** The entries of another witness can lead to one combination many times. */
+    private boolean isFirstVisit() {
+        if (!hasSeveralWitnesses) {
+            return true;
+        }
+        Tuple visit = VISITED;
+        for (int stream : counted) {
+            visit = visit.followedBy(matcher.keys()[stream]);
+        }
+        if (tree.get(visit) != null) {
+            return false;
+        }
+        tree.put(visit, Tuple.EMPTY);
+        return true;
     }
 
     private void emit() {

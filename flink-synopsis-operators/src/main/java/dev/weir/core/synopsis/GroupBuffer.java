@@ -14,6 +14,8 @@ public final class GroupBuffer implements Buffer {
     private final KeyTable groups;
     private final List<Tuple> rows = new ArrayList<>();
 
+    private long bytes;
+
     public GroupBuffer(Selection selection) {
         groupWidth = selection.columns().size();
         measures = selection.measures();
@@ -25,12 +27,15 @@ public final class GroupBuffer implements Buffer {
         int number = groups.numberOf(row);
         if (number == rows.size()) {
             rows.add(row.copy());
+            bytes += row.weight();
             return;
         }
+        Tuple held = rows.get(number);
+        bytes -= held.weight();
         for (int i = 0; i < measures.size(); i++) {
-            Arithmetic.add(
-                    measures.get(i).kind(), rows.get(number), groupWidth + i, row, groupWidth + i);
+            Arithmetic.add(measures.get(i).kind(), held, groupWidth + i, row, groupWidth + i);
         }
+        bytes += held.weight();
     }
 
     @Override
@@ -40,7 +45,7 @@ public final class GroupBuffer implements Buffer {
 
     @Override
     public boolean isDue() {
-        return rows.size() >= CAPACITY;
+        return rows.size() >= CAPACITY || bytes >= MAX_BYTES;
     }
 
     @Override
@@ -48,5 +53,6 @@ public final class GroupBuffer implements Buffer {
         rows.forEach(receiver);
         rows.clear();
         groups.clear();
+        bytes = 0;
     }
 }

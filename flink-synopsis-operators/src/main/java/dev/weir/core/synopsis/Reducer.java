@@ -44,6 +44,9 @@ public final class Reducer implements Buffer {
     /** What it has taken while it has stepped aside. */
     private final List<Tuple> passing = new ArrayList<>();
 
+    /** The most that the rows have weighed since they were last forgotten. */
+    private long bytes;
+
     private int filed;
     private int merged;
     private int rowsAside;
@@ -99,6 +102,7 @@ public final class Reducer implements Buffer {
         }
         if (number == rows.size()) {
             rows.add(start(row));
+            bytes += rows.get(number).weight();
             pending.set(number);
         } else {
             merged++;
@@ -108,13 +112,17 @@ public final class Reducer implements Buffer {
 
     private void merge(Tuple row, EntryKeys branch, int slot, int number) {
         if (counts) {
-            partials.addRow(rows.get(number), row);
+            Tuple held = rows.get(number);
+            bytes -= held.weight();
+            partials.addRow(held, row);
+            bytes += held.weight();
         } else if (branch.improves(slot, row, rows.get(number))) {
             improve(number, row);
         }
     }
 
     private void improve(int number, Tuple row) {
+        bytes += Math.max(0, row.weight() - rows.get(number).weight());
         if (pending.get(number)) {
             rows.get(number).setAll(row);
         } else {
@@ -135,7 +143,11 @@ public final class Reducer implements Buffer {
 
     @Override
     public boolean isDue() {
-        return !passing.isEmpty() || keys.size() >= CAPACITY;
+        return !passing.isEmpty() || isFull();
+    }
+
+    private boolean isFull() {
+        return keys.size() >= CAPACITY || bytes >= MAX_BYTES;
     }
 
     @Override
@@ -146,7 +158,8 @@ public final class Reducer implements Buffer {
             receiver.accept(rows.get(number));
         }
         pending.clear();
-        if (counts || keys.size() >= CAPACITY) {
+        if (counts || isFull()) {
+            bytes = 0;
             keys.clear();
             rows.clear();
             if (dense != null) {

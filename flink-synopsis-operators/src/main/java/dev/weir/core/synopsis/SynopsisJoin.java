@@ -57,7 +57,7 @@ public final class SynopsisJoin {
             synopses.addAll(own);
             branches.add(
                     layout.counts()
-                            ? new CountingJoin(layout, branch, own, listener)
+                            ? new CountingJoin(layout, branch, own, tree, listener)
                             : new ExtremeJoin(layout, branch, own, new Returned()));
         }
     }

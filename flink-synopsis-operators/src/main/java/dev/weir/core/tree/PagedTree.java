@@ -3,6 +3,8 @@ package dev.weir.core.tree;
 import static dev.weir.core.tree.PageStore.ROOT;
 
 import dev.weir.core.value.Tuple;
+import dev.weir.core.value.Value;
+import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -99,7 +101,29 @@ public final class PagedTree {
         lastChanged = position + 1;
         store.write(parent.child(position), child.slice(0, middle));
         store.write(++lastId, child.slice(middle, child.size()));
-        return parent.inserting(position + 1, child.key(middle), Tuple.of(lastId));
+        Tuple separator =
+                child.isLeaf()
+                        ? between(child.key(middle - 1), child.key(middle))
+                        : child.key(middle);
+        return parent.inserting(position + 1, separator, Tuple.of(lastId));
+    }
+
+    /**
+     * A key above one and not above the next, cut off after the first byte of text that differs.
+     * Whole keys of 10 kB would leave an inner page three children.
+     */
+    private static Tuple between(Tuple below, Tuple next) {
+        int cell = 0;
+        while (cell < below.size() && below.compareCell(cell, next, cell) == 0) {
+            cell++;
+        }
+        Tuple separator = next.resized(cell + 1);
+        if (cell < below.size() && below.get(cell).isText()) {
+            byte[] text = next.get(cell).bytes();
+            int shared = Arrays.mismatch(below.get(cell).bytes(), text);
+            separator.set(cell, Value.ofBytes(Arrays.copyOf(text, shared + 1)));
+        }
+        return separator;
     }
 
     private boolean isOverfull(Page page) {
@@ -138,7 +162,7 @@ public final class PagedTree {
 
     /**
      * Visits in order the records from {@code first} up to the last one that starts with {@code
-     * last}. The visitor may change records outside that range.
+     * last}. The visitor may change records outside that range, and remove the one it is shown.
      *
      * @return false if the visitor stopped the scan
      */

@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 public final class Tuple implements Comparable<Tuple> {
     public static final Tuple EMPTY = new Tuple(0);
 
+    private static final int OVERHEAD_BYTES = 40;
+
     private final long[] longs;
 
     /** The cells that are not longs. Absent until there is one. */
@@ -32,6 +34,16 @@ public final class Tuple implements Comparable<Tuple> {
 
     public int size() {
         return longs.length;
+    }
+
+    /** About how many bytes of the heap it takes. */
+    public int weight() {
+        int weight = OVERHEAD_BYTES + longs.length * Long.BYTES;
+        for (int cell = 0; others != null && cell < longs.length; cell++) {
+            Value other = others[cell];
+            weight += Integer.BYTES + (other == null ? 0 : other.weight());
+        }
+        return weight;
     }
 
     public boolean isLong(int cell) {
@@ -114,6 +126,15 @@ public final class Tuple implements Comparable<Tuple> {
         System.arraycopy(longs, 0, copy.longs, 0, Math.min(size, longs.length));
         copy.others = others == null ? null : Arrays.copyOf(others, size);
         return copy;
+    }
+
+    /** A new tuple of these cells and then those of another. */
+    public Tuple followedBy(Tuple more) {
+        Tuple both = resized(size() + more.size());
+        for (int cell = 0; cell < more.size(); cell++) {
+            both.set(size() + cell, more, cell);
+        }
+        return both;
     }
 
     /** A new tuple of the given cells. */

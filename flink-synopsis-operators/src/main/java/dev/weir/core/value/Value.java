@@ -14,6 +14,8 @@ public final class Value implements Comparable<Value>, Serializable {
 
     public static final Value NULL = new Value(null, null);
 
+    private static final int OVERHEAD_BYTES = 48;
+
     private final @Nullable BigInteger number;
     private final byte @Nullable [] bytes;
 
@@ -47,6 +49,10 @@ public final class Value implements Comparable<Value>, Serializable {
         return number != null;
     }
 
+    public boolean isText() {
+        return bytes != null;
+    }
+
     public BigInteger number() {
         return Objects.requireNonNull(number, "not a number");
     }
@@ -58,6 +64,12 @@ public final class Value implements Comparable<Value>, Serializable {
 
     public String text() {
         return new String(bytes(), UTF_8);
+    }
+
+    /** About how many bytes of the heap it takes. */
+    public int weight() {
+        int content = bytes != null ? bytes.length : number != null ? number.bitLength() / 8 : 0;
+        return isNull() ? 0 : OVERHEAD_BYTES + content;
     }
 
     /** Adds to a number. Only zero may be added to anything else. */

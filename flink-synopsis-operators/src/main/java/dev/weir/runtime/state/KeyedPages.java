@@ -12,8 +12,10 @@ import java.util.stream.Stream;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.KeyedStateBackend;
 import org.apache.flink.runtime.state.internal.InternalValueState;
+import org.apache.flink.util.function.ThrowingConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,12 +26,16 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyedPages<K> implements PageStore {
     private static final String NAME = "pages";
-    private static final long CACHED_BYTES = 32 << 20;
 
-    /** What the cache's own objects and a short key take for each page. */
+    /** Every operator and subtask has a cache, so a small heap gives each a small share. */
+    private static final long CACHED_BYTES =
+            Math.min(32 << 20, Runtime.getRuntime().maxMemory() / 32);
+
+    /** What the cache's own objects take for each page. */
     private static final int BYTES_PER_ENTRY = 200;
 
     private final Map<Address<K>, Cached> cache = new LinkedHashMap<>(16, 0.75f, true);
+    private final DataOutputSerializer serializedKey = new DataOutputSerializer(64);
     private long cachedBytes;
 
     @SuppressWarnings("NullAway.Init") // Set by open.
@@ -53,18 +59,25 @@ public final class KeyedPages<K> implements PageStore {
         /** Whether the backend has a version. If not, it needs no tombstone. */
         private boolean isStored;
 
+        private int keyBytes;
+
         int weight() {
-            return BYTES_PER_ENTRY + (page == null ? 0 : page.weight());
+            return BYTES_PER_ENTRY + keyBytes + (page == null ? 0 : page.weight());
         }
     }
 
     /** Fails if the restored state was written with another format. */
-    @SuppressWarnings("unchecked") // Every backend's value state has namespaces.
     public void open(KeyedStateBackend<K> keyedBackend, String format) throws Exception {
+        open(keyedBackend, new PageSerializer(format));
+    }
+
+    /** Fails if the serializer refuses the restored state. */
+    @SuppressWarnings("unchecked") // Every backend's value state has namespaces.
+    public void open(KeyedStateBackend<K> keyedBackend, PageSerializer serializer)
+            throws Exception {
         ValueState<Page> pages =
                 keyedBackend.getOrCreateKeyedState(
-                        LongSerializer.INSTANCE,
-                        new ValueStateDescriptor<>(NAME, new PageSerializer(format)));
+                        LongSerializer.INSTANCE, new ValueStateDescriptor<>(NAME, serializer));
         backend = keyedBackend;
         state = (InternalValueState<K, Long, Page>) pages;
         caches = keyedBackend.isSafeToReuseKVState();
@@ -106,6 +119,18 @@ public final class KeyedPages<K> implements PageStore {
         }
     }
 
+    /** Visits each key that has a tree. The action selects the key, and may change its tree. */
+    public void forEachKey(ThrowingConsumer<K, Exception> action) throws Exception {
+        flush();
+        try (Stream<K> keys = backend.getKeys(NAME, ROOT)) {
+            // The heap backend's map must not change under its iterator, and holds the keys anyway.
+            Iterator<K> each = caches ? keys.iterator() : keys.toList().iterator();
+            while (each.hasNext()) {
+                action.accept(each.next());
+            }
+        }
+    }
+
     /** Writes every changed page to the backend. */
     public void flush() {
         cache.forEach(this::writeBack);
@@ -124,6 +149,7 @@ public final class KeyedPages<K> implements PageStore {
             cached = new Cached();
             cached.page = load(id);
             cached.isStored = cached.page != null;
+            cached.keyBytes = sizeOfCurrentKey();
             cachedBytes += cached.weight();
             // A DataStream's key can be an object that its source reuses.
             cache.put(
@@ -131,6 +157,16 @@ public final class KeyedPages<K> implements PageStore {
                     cached);
         }
         return cached;
+    }
+
+    private int sizeOfCurrentKey() {
+        try {
+            serializedKey.clear();
+            backend.getKeySerializer().serialize(backend.getCurrentKey(), serializedKey);
+            return serializedKey.length();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     private void trim() {
