@@ -24,7 +24,6 @@ import dev.weir.planner.nodes.SynopsisPlanBuilder;
 import dev.weir.report.OperatorReport;
 import dev.weir.report.StateGrade;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -34,6 +33,7 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.planner.plan.PartialFinalType;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregateBase;
+import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,6 +57,10 @@ final class PlanRewriter {
         this.decider = decider;
         this.sliding = new SlidingDecider(decider);
         this.mustBeComplete = Plans.belowOuterJoins(root, !isWholeStatement);
+    }
+
+    PlanRewriter(Decider decider, RelNode root, StreamOptimizeContext context) {
+        this(decider, root, context.needFinalTimeIndicatorConversion());
     }
 
     RelNode rewrite(RelNode node) {
@@ -186,14 +190,7 @@ final class PlanRewriter {
         }
         String displaced = decision.isApproximate() ? displacedPlan(join, block) : "";
         OperatorReport grade =
-                new OperatorReport(
-                        "SlidingJoin",
-                        block == null ? Verdict.NOT_PROVEN : block.verdict(),
-                        decision.state(),
-                        decision.entries().count(),
-                        decision.guarantee(),
-                        decision.reason() + displaced,
-                        List.of());
+                decision.grade(block == null ? Verdict.NOT_PROVEN : block.verdict(), displaced);
         return SlidingPlanBuilder.build(decision.layout(), grade, decider.lineage());
     }
 

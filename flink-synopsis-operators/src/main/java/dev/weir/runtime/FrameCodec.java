@@ -13,6 +13,7 @@ import org.apache.flink.table.data.binary.BinarySegmentUtils;
 import org.apache.flink.table.data.utils.JoinedRowData;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
 /** Turns SQL rows into the rows of a {@link SlidingAggregate}, and its results back. */
 public final class FrameCodec implements Serializable {
@@ -29,11 +30,7 @@ public final class FrameCodec implements Serializable {
 
         /** All that COUNT needs of a field of any type. */
         static Argument presenceOf(int field) {
-            return (record, row, cell) -> {
-                if (record.isNullAt(field)) {
-                    row.set(cell, Value.NULL);
-                }
-            };
+            return new Presence(field);
         }
 
         static Argument constant(Value value) {
@@ -41,12 +38,29 @@ public final class FrameCodec implements Serializable {
         }
     }
 
+    private record Presence(int field) implements Argument {
+        @Override
+        public void read(RowData record, Tuple row, int cell) {
+            if (record.isNullAt(field)) {
+                row.set(cell, Value.NULL);
+            }
+        }
+    }
+
     public FrameCodec(
             RowType input, int timeField, List<Argument> arguments, RowWriter<RowData> results) {
         this.serializer = new RowDataSerializer(input);
         this.timeField = timeField;
-        this.arguments = List.copyOf(arguments);
+        this.arguments = arguments.stream().map(argument -> over(input, argument)).toList();
         this.results = results;
+    }
+
+    /** Every row has a processing time, although its field is NULL until it is materialised. */
+    private static Argument over(RowType input, Argument argument) {
+        return argument instanceof Presence presence
+                        && LogicalTypeChecks.isProctimeAttribute(input.getTypeAt(presence.field()))
+                ? Argument.constant(Value.of(0))
+                : argument;
     }
 
     public TypeSerializer<RowData> serializer() {

@@ -4,8 +4,10 @@ import dev.weir.config.Consent;
 import dev.weir.config.Declarations;
 import dev.weir.config.Settings;
 import dev.weir.config.TableOption;
+import dev.weir.core.query.Size;
 import dev.weir.planner.extract.Block;
 import dev.weir.planner.extract.Extraction;
+import dev.weir.planner.extract.Inlining;
 import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.Regrouping;
@@ -36,6 +38,7 @@ public final class Decider {
     private final Declarations declarations;
     private final Lineage lineage;
     private final Map<RelNode, Boolean> insertOnly = new HashMap<>();
+    private final Map<Consent, Decider> byConsent = new HashMap<>();
 
     /** Fails if a declaration does not fit the tables. */
     public Decider(Settings settings, List<RelNode> roots, Predicate<RelNode> insertOnlyTest) {
@@ -52,6 +55,15 @@ public final class Decider {
                         tables,
                         flink.getTableConfig().getLocalTimeZone());
         lineage = new Lineage(declarations);
+    }
+
+    /** What is known of the plan does not depend on consent. */
+    private Decider(Decider original, Consent consent) {
+        settings = original.settings.with(consent);
+        roots = original.roots;
+        insertOnlyTest = original::isInsertOnly;
+        declarations = original.declarations;
+        lineage = original.lineage;
     }
 
     public Settings settings() {
@@ -73,7 +85,7 @@ public final class Decider {
 
     /** A decider to which the user has given other consent. */
     public Decider given(Consent consent) {
-        return new Decider(settings.with(consent), roots, insertOnlyTest);
+        return byConsent.computeIfAbsent(consent, other -> new Decider(this, other));
     }
 
     public boolean isInsertOnly(RelNode node) {
@@ -90,7 +102,7 @@ public final class Decider {
         return obstacle != null ? Decision.notProven(block, obstacle) : search(block);
     }
 
-    /** Decides a block that is known to be insert-only and deterministic. */
+    /** Decides a block that is known to be insert-only, deterministic and affordable. */
     Decision search(Block block) {
         return new SynopsisSearch(block, lineage, settings.maxEntries()).decide();
     }
@@ -113,6 +125,11 @@ public final class Decider {
 
             return "The result keeps a time attribute, and a synopsis lets watermarks overtake its"
                     + " rows.";
+        }
+        if (!block.isAffordable()) {
+            return "Written out over the tables, its expressions grow by more than "
+                    + Size.of(Inlining.MAX_GROWTH)
+                    + " terms, which is the budget of the analysis.";
         }
         String function = block.nonDeterministicFunction();
         return function == null

@@ -39,6 +39,8 @@ public final class Block {
     private final List<RexNode> conditions = new ArrayList<>();
     private final boolean ignoresDuplicates;
     private final List<RexNode> fields;
+    private final Inlining inlining = new Inlining();
+    private final boolean isAffordable;
     private int width;
 
     /**
@@ -64,6 +66,10 @@ public final class Block {
         StreamPhysicalGroupAggregateBase aggregate = aggregate();
         this.ignoresDuplicates = aggregate != null && aggregate.aggCalls().isEmpty();
         this.fields = flatten(aggregate == null ? top : top.getInput(0), false);
+        List<RexNode> all = new ArrayList<>(fields);
+        all.addAll(conditions);
+        keys.forEach(key -> all.addAll(List.of(key.left(), key.right())));
+        this.isAffordable = inlining.isAffordable(all);
     }
 
     /**
@@ -87,6 +93,11 @@ public final class Block {
         return top instanceof StreamPhysicalGroupAggregateBase aggregate ? aggregate : null;
     }
 
+    /** If not, its expressions are too large to be read. */
+    public boolean isAffordable() {
+        return isAffordable;
+    }
+
     public List<Input> inputs() {
         return inputs;
     }
@@ -102,7 +113,7 @@ public final class Block {
 
     /** The other conditions of the joins, and the filters above them. */
     List<RexNode> conditions() {
-        return conditions;
+        return conditions.stream().flatMap(all -> RelOptUtil.conjunctions(all).stream()).toList();
     }
 
     /** The fields of the top node, or of its input if it is an aggregate. */
@@ -197,7 +208,7 @@ public final class Block {
         RelNode node = Plans.throughTransport(above);
         if (node instanceof Calc calc) {
             List<RexNode> input = flatten(calc.getInput(), existential);
-            conditions.addAll(RelOptUtil.conjunctions(over(input, Expressions.conditionOf(calc))));
+            addCondition(input, Expressions.conditionOf(calc));
             return project(calc, input);
         }
         if (node instanceof StreamPhysicalGroupAggregate distinct) {
@@ -218,7 +229,7 @@ public final class Block {
                                     .toList();
                     keys.add(new KeyPair(placed.get(0), placed.get(1), false));
                 } else {
-                    conditions.add(Objects.requireNonNull(over(row, condition)));
+                    addCondition(row, condition);
                 }
             }
             return row;
@@ -236,8 +247,7 @@ public final class Block {
                             right.get(spec.getRightKeys()[i]),
                             !spec.getFilterNulls()[i]));
         }
-        conditions.addAll(
-                RelOptUtil.conjunctions(over(row, spec.getNonEquiCondition().orElse(null))));
+        addCondition(row, spec.getNonEquiCondition().orElse(null));
         return join.isSemiJoin() ? left : row;
     }
 
@@ -258,22 +268,22 @@ public final class Block {
                                                         .get(field - offset)
                                                         .getType()))
                         .toList();
-        RexNode filter = calc == null ? null : over(row, Expressions.conditionOf(calc));
+        row.forEach(inlining::keep);
+        RexNode condition = calc == null ? null : Expressions.conditionOf(calc);
+        RexNode filter = condition == null ? null : inlining.over(row, condition);
         List<RexNode> computed = calc == null ? row : project(calc, row);
 
         inputs.add(new Input(base, offset, filter, computed, existential));
         return computed;
     }
 
-    private static List<RexNode> project(Calc calc, List<RexNode> input) {
-        return Expressions.projectionOf(calc).stream()
-                .map(e -> Expressions.substitute(e, field -> input.get(field.getIndex())))
-                .toList();
+    private List<RexNode> project(Calc calc, List<RexNode> input) {
+        return Expressions.projectionOf(calc).stream().map(e -> inlining.over(input, e)).toList();
     }
 
-    private static @Nullable RexNode over(List<RexNode> row, @Nullable RexNode expression) {
-        return expression == null
-                ? null
-                : Expressions.substitute(expression, field -> row.get(field.getIndex()));
+    private void addCondition(List<RexNode> row, @Nullable RexNode condition) {
+        if (condition != null) {
+            conditions.add(inlining.over(row, condition));
+        }
     }
 }

@@ -4,6 +4,7 @@ import static java.math.BigInteger.ONE;
 
 import dev.weir.config.DeclaredDomain;
 import dev.weir.core.query.Domain;
+import dev.weir.core.query.LongText;
 import dev.weir.core.query.Size;
 import dev.weir.core.value.Value;
 import dev.weir.runtime.table.FieldCodec;
@@ -11,10 +12,12 @@ import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.calcite.avatica.util.TimeUnitRange;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rex.RexCall;
@@ -34,10 +37,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class ExpressionFacts {
     private static final long MILLIS_PER_DAY = 86_400_000;
+    private static final int MAX_RANGES = 10_000;
+    private static final Size BEYOND_COUNTING = Size.of(ONE.shiftLeft(1_000));
 
     private final List<FieldFacts> fields;
     private final Function<RexNode, Domain> filtered;
     private final Map<RexNode, FieldFacts> known = new HashMap<>();
+    private final Map<RexNode, String> names = new IdentityHashMap<>();
 
     /** {@code filtered} gives what the filters say of an expression. */
     ExpressionFacts(List<FieldFacts> fields, Function<RexNode, Domain> filtered) {
@@ -79,7 +85,7 @@ final class ExpressionFacts {
     }
 
     private FieldFacts computed(RexNode expression) {
-        String name = Expressions.print(expression, field -> fields.get(field).name());
+        String name = nameOf(expression);
         Constant constant = Constant.of(expression);
         if (constant != null) {
             Domain only =
@@ -91,12 +97,13 @@ final class ExpressionFacts {
         List<RexNode> choices = choicesOf(expression);
         LogicalType type = Types.of(expression);
         if (!choices.isEmpty() && choices.stream().allMatch(c -> Types.holds(type, Types.of(c)))) {
-            return FieldFacts.anyOf(
-                            name,
-                            choices.stream()
-                                    .map(c -> of(c).scaled(Types.ratio(Types.of(c), type)))
-                                    .toList())
-                    .orNull();
+            return withFewRanges(
+                    FieldFacts.anyOf(
+                                    name,
+                                    choices.stream()
+                                            .map(c -> of(c).scaled(Types.ratio(Types.of(c), type)))
+                                            .toList())
+                            .orNull());
         }
         List<FieldFacts> operands =
                 Expressions.operandsOf(expression).stream().map(this::of).toList();
@@ -107,9 +114,8 @@ final class ExpressionFacts {
         if (Expressions.findCall(expression, Expressions::isNonDeterministic) != null) {
             return FieldFacts.of(name, Domain.ANY, Size.INFINITE);
         }
-        Size limit = operands.stream().map(FieldFacts::size).reduce(Size.ONE, Size::times);
-        Size ifDeclared =
-                operands.stream().map(FieldFacts::sizeIfDeclared).reduce(Size.ONE, Size::times);
+        Size limit = productOf(operands.stream().map(FieldFacts::size));
+        Size ifDeclared = productOf(operands.stream().map(FieldFacts::sizeIfDeclared));
         Domain domain = Domain.ANY;
         if (expression instanceof RexCall call) {
             domain = rangeOf(call, operands).withNull(true);
@@ -118,6 +124,7 @@ final class ExpressionFacts {
         DeclaredDomain declared =
                 ifDeclared.isBelow(limit)
                         ? new DeclaredDomain(Domain.ANY, ifDeclared)
+                                .following(operands.stream().map(FieldFacts::declared).toList())
                         : DeclaredDomain.NOTHING;
         // A time that is moved forward is still never behind the watermark.
         Offset offset = Offset.of(expression);
@@ -126,6 +133,48 @@ final class ExpressionFacts {
                         && offset.amount().signum() >= 0
                         && of(offset.operand()).isEventTime();
         return new FieldFacts(name, null, domain, limit, declared, isEventTime);
+    }
+
+    private String nameOf(RexNode expression) {
+        String name = names.get(expression);
+        if (name == null) {
+            name =
+                    LongText.shorten(
+                            Expressions.print(
+                                    expression, field -> fields.get(field).name(), this::nameOf));
+            names.put(expression, name);
+        }
+        return name;
+    }
+
+    /** Along a chain of expressions, the digits of a product would multiply. */
+    private static Size productOf(Stream<Size> sizes) {
+        Size product = sizes.reduce(Size.ONE, Size::times);
+        return product.isBelow(BEYOND_COUNTING) ? product : Size.INFINITE;
+    }
+
+    /** Each CASE that adds one constant or another can double the ranges of a domain. */
+    private static FieldFacts withFewRanges(FieldFacts facts) {
+        DeclaredDomain declared = facts.declared();
+        if (Math.max(facts.domain().ranges().size(), declared.domain().ranges().size())
+                <= MAX_RANGES) {
+            return facts;
+        }
+        return new FieldFacts(
+                facts.name(),
+                facts.origin(),
+                withoutHoles(facts.domain()),
+                facts.size(),
+                declared.equals(DeclaredDomain.NOTHING)
+                        ? declared
+                        : new DeclaredDomain(
+                                        withoutHoles(declared.domain()), facts.sizeIfDeclared())
+                                .following(List.of(declared)),
+                facts.isEventTime());
+    }
+
+    private static Domain withoutHoles(Domain domain) {
+        return Domain.between(domain.least(), domain.greatest()).withNull(domain.nullable());
     }
 
     /** The operands of which the expression returns one, if it is of that kind. */

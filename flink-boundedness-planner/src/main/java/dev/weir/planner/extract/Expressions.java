@@ -23,6 +23,7 @@ import org.apache.calcite.sql.SqlSyntax;
 import org.apache.calcite.sql.fun.SqlStdOperatorTable;
 import org.apache.calcite.sql.type.SqlTypeUtil;
 import org.apache.flink.table.functions.BuiltInFunctionDefinition;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.functions.bridging.BridgingSqlFunction;
 import org.apache.flink.table.planner.functions.utils.ScalarSqlFunction;
 import org.jspecify.annotations.Nullable;
@@ -119,18 +120,28 @@ public final class Expressions {
                 && !expression.isA(List.of(SqlKind.IS_DISTINCT_FROM, SqlKind.IS_NOT_DISTINCT_FROM));
     }
 
+    /** Also true of a call on a processing time, which is NULL in the row until materialised. */
     public static boolean isNonDeterministic(RexCall call) {
-        return !call.getOperator().isDeterministic() || call.getOperator().isDynamicFunction();
+        return !call.getOperator().isDeterministic()
+                || call.getOperator().isDynamicFunction()
+                || call.getOperands().stream()
+                        .anyMatch(o -> FlinkTypeFactory.isProctimeIndicatorType(o.getType()));
     }
 
     /** The expression much as it was written. */
     public static String print(RexNode expression, IntFunction<String> fieldName) {
+        return print(expression, fieldName, operand -> print(operand, fieldName));
+    }
+
+    /** The same, given how its operands are printed. */
+    static String print(
+            RexNode expression, IntFunction<String> fieldName, Function<RexNode, String> operand) {
         RexNode bare = Types.withoutCasts(expression);
         if (bare instanceof RexInputRef field) {
             return fieldName.apply(field.getIndex());
         }
         if (bare instanceof RexFieldAccess access) {
-            return print(access.getReferenceExpr(), fieldName) + "." + access.getField().getName();
+            return operand.apply(access.getReferenceExpr()) + "." + access.getField().getName();
         }
         if (!(bare instanceof RexCall call)) {
             return bare instanceof RexLiteral literal ? printLiteral(literal) : bare.toString();
@@ -144,8 +155,8 @@ public final class Expressions {
                         .map(
                                 o ->
                                         isInfix && bindsLooser(o, call)
-                                                ? "(" + print(o, fieldName) + ")"
-                                                : print(o, fieldName))
+                                                ? "(" + operand.apply(o) + ")"
+                                                : operand.apply(o))
                         .toList();
         if (call.isA(SqlKind.CAST)) {
             return "CAST(" + operands.get(0) + " AS " + Types.plainName(call.getType()) + ")";

@@ -4,6 +4,7 @@ import dev.weir.config.Declarations.TableColumn;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
@@ -40,15 +41,7 @@ public record JoinSide(
             return of(shared, lineage);
         }
         if (node instanceof StreamPhysicalCalc calc) {
-            JoinSide below = of(calc.getInput(), lineage);
-            // Merging two Calcs repeats the lower one's expressions.
-            boolean isRepeatable =
-                    below.row.stream()
-                            .allMatch(
-                                    e ->
-                                            Expressions.findCall(e, Expressions::isNonDeterministic)
-                                                    == null);
-            return (isRepeatable ? below : plain(calc.getInput(), lineage)).through(calc);
+            return inside(calc, lineage);
         }
         JoinSide side = plain(node, lineage);
         JoinSide widened =
@@ -56,6 +49,30 @@ public record JoinSide(
                         ? withTimeOfEachBranch(union, lineage)
                         : null;
         return widened != null ? widened : side;
+    }
+
+    /** Opens a Calc that {@link #of} may leave closed. The result must not be projected. */
+    static JoinSide inside(Calc calc, Lineage lineage) {
+        JoinSide below = of(calc.getInput(), lineage);
+        // Merging two Calcs repeats the lower one's expressions.
+        boolean isRepeatable =
+                below.row.stream()
+                        .allMatch(
+                                e ->
+                                        Expressions.findCall(e, Expressions::isNonDeterministic)
+                                                == null);
+        boolean merges = isRepeatable && below.affords(calc);
+        return (merges ? below : plain(calc.getInput(), lineage)).through(calc);
+    }
+
+    private boolean affords(Calc calc) {
+        Inlining inlining = new Inlining();
+        return inlining.isAffordable(
+                Stream.concat(
+                                Stream.ofNullable(Expressions.conditionOf(calc)),
+                                Expressions.projectionOf(calc).stream())
+                        .map(expression -> inlining.over(row, expression))
+                        .toList());
     }
 
     private static JoinSide plain(RelNode node, Lineage lineage) {

@@ -119,6 +119,11 @@ public final class OverWindow {
                 || !FlinkTypeFactory.isTimeIndicatorType(inputTypes.get(timeField()))) {
             return "it is not in ascending order of one time attribute";
         }
+        if (group.keys.asList().stream()
+                .map(inputTypes::get)
+                .anyMatch(FlinkTypeFactory::isProctimeIndicatorType)) {
+            return "it is partitioned by a processing time, which has no value in the row";
+        }
         if (group.upperBound.isUnbounded()) {
             return "a frame up to UNBOUNDED FOLLOWING is never complete";
         }

@@ -1,11 +1,13 @@
 package dev.weir.planner.extract;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -16,6 +18,7 @@ import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.core.JoinRelType;
 import org.apache.calcite.rel.core.Sort;
 import org.apache.calcite.rel.core.TableScan;
+import org.apache.flink.table.catalog.ContextResolvedTable;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.apache.flink.table.planner.plan.nodes.calcite.Rank;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalChangelogNormalize;
@@ -78,7 +81,29 @@ public final class Plans {
 
     /** A node and all below it, without looking into shared blocks. */
     public static Stream<RelNode> nodesOf(RelNode root) {
-        return Stream.concat(Stream.of(root), root.getInputs().stream().flatMap(Plans::nodesOf));
+        List<RelNode> nodes = new ArrayList<>();
+        collect(root, RelNode::getInputs, nodes);
+        return nodes.stream();
+    }
+
+    /** The same with the shared blocks, each as often as it is read. */
+    public static List<RelNode> nodesWithSharedBlocks(RelNode root) {
+        List<RelNode> nodes = new ArrayList<>();
+        collect(root, Plans::inputsOrSharedBlock, nodes);
+        return nodes;
+    }
+
+    private static void collect(
+            RelNode node, Function<RelNode, List<RelNode>> inputs, List<RelNode> nodes) {
+        nodes.add(node);
+        for (RelNode input : inputs.apply(node)) {
+            collect(input, inputs, nodes);
+        }
+    }
+
+    private static List<RelNode> inputsOrSharedBlock(RelNode node) {
+        RelNode shared = sharedBlockOf(node);
+        return shared == null ? node.getInputs() : List.of(shared);
     }
 
     /** The node itself if none of its inputs changes. */
@@ -97,17 +122,25 @@ public final class Plans {
     }
 
     private static Stream<ObjectIdentifier> scansOf(RelNode root) {
-        RelNode node = throughTransport(root);
-        TableSourceTable source =
-                node instanceof TableScan ? node.getTable().unwrap(TableSourceTable.class) : null;
-        return source == null || source.contextResolvedTable().isAnonymous()
-                ? node.getInputs().stream().flatMap(Plans::scansOf)
-                : Stream.of(source.contextResolvedTable().getIdentifier());
+        return nodesWithSharedBlocks(root).stream()
+                .filter(TableScan.class::isInstance)
+                .flatMap(scan -> Stream.ofNullable(scan.getTable().unwrap(TableSourceTable.class)))
+                .map(TableSourceTable::contextResolvedTable)
+                .filter(table -> !table.isAnonymous())
+                .map(ContextResolvedTable::getIdentifier);
     }
 
     /** The nodes below an outer or anti join, which turns a lost row into an invented one. */
     public static Set<RelNode> belowOuterJoins(RelNode node, boolean isBelow) {
-        Set<RelNode> below = new HashSet<>(isBelow ? Set.of(node) : Set.of());
+        Set<RelNode> below = new HashSet<>();
+        addBelowOuterJoins(node, isBelow, below);
+        return below;
+    }
+
+    private static void addBelowOuterJoins(RelNode node, boolean isBelow, Set<RelNode> below) {
+        if (isBelow && !below.add(node)) {
+            return;
+        }
         boolean inventsRows =
                 node instanceof Join join
                         ? join.getJoinType() != JoinRelType.INNER
@@ -118,14 +151,9 @@ public final class Plans {
         boolean subtracts =
                 node instanceof StreamPhysicalCorrelateBase
                         && node.getDigest().contains("$REPLICATE_ROWS$");
-        RelNode shared = sharedBlockOf(node);
-        (shared == null ? node.getInputs() : List.of(shared))
-                .forEach(
-                        input ->
-                                below.addAll(
-                                        belowOuterJoins(
-                                                input, isBelow || inventsRows || subtracts)));
-        return below;
+        for (RelNode input : inputsOrSharedBlock(node)) {
+            addBelowOuterJoins(input, isBelow || inventsRows || subtracts, below);
+        }
     }
 
     /** The inputs, at any depth, in whose place an outer join can put NULLs. */

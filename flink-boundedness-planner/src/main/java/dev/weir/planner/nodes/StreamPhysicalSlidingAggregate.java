@@ -20,6 +20,7 @@ import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregateBase;
+import org.apache.flink.table.planner.plan.utils.RelDescriptionWriterImpl;
 import org.apache.flink.table.planner.plan.utils.RelExplainUtil;
 import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
 
@@ -75,6 +76,11 @@ public final class StreamPhysicalSlidingAggregate extends StreamPhysicalOverAggr
     }
 
     @Override
+    public RelNode withGrade(OperatorReport other) {
+        return new StreamPhysicalSlidingAggregate(this, getTraitSet(), getInput(), spec, other);
+    }
+
+    @Override
     public RelNode copy(RelTraitSet traits, List<RelNode> inputs) {
         return new StreamPhysicalSlidingAggregate(this, traits, inputs.get(0), spec, grade);
     }
@@ -101,7 +107,12 @@ public final class StreamPhysicalSlidingAggregate extends StreamPhysicalOverAggr
                                 JavaScalaConversionUtil.toScala(calls),
                                 true,
                                 0));
-        return GradeTerms.describe(grade, writer, FlinkInternals.explains(writer));
+        // The grade depends on the surrounding plan, and Flink merges only nodes with one digest.
+        boolean isDigest =
+                !FlinkInternals.explains(writer) && !(writer instanceof RelDescriptionWriterImpl);
+        return isDigest
+                ? writer
+                : GradeTerms.describe(grade, writer, FlinkInternals.explains(writer));
     }
 
     @Override

@@ -3,16 +3,20 @@ package dev.weir.planner.nodes;
 import dev.weir.core.sliding.JoinKind;
 import dev.weir.core.sliding.Retention.Clock;
 import dev.weir.core.sliding.SlidingSpec;
+import dev.weir.planner.extract.Calcs;
 import dev.weir.planner.extract.EventTime;
 import dev.weir.planner.extract.FlinkInternals;
 import dev.weir.planner.extract.RowFacts;
 import dev.weir.report.OperatorReport;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.calcite.plan.RelTraitSet;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.RelWriter;
 import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.core.JoinRelType;
+import org.apache.calcite.rel.metadata.DelegatingMetadataRel;
+import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
@@ -27,15 +31,27 @@ import org.jspecify.annotations.Nullable;
  * take and return only inserts.
  */
 public final class StreamPhysicalSlidingJoin extends StreamPhysicalIntervalJoin
-        implements RowFacts.Provider, EventTime.Provider, OwnGrade {
+        implements DelegatingMetadataRel, RowFacts.Provider, EventTime.Provider, OwnGrade {
+    private static final WindowBounds NO_BOUNDS = new WindowBounds(false, 0, 0, 0, 0);
+
     private final Details details;
 
-    /** What does not change when the node is copied. */
+    /**
+     * What does not change when the node is copied.
+     *
+     * @param digest leaves out what the surrounding plan adds to the grade, so that Flink still
+     *     runs the join once for all its readers
+     */
     record Details(
             SlidingNodeSpec spec,
             OperatorReport grade,
             RowFacts facts,
-            List<EventTime> eventTimes) {}
+            List<EventTime> eventTimes,
+            String digest) {
+        Details(SlidingNodeSpec spec, OperatorReport grade, RowFacts facts, List<EventTime> times) {
+            this(spec, grade, facts, times, grade + SlidingJson.write(spec).toString());
+        }
+    }
 
     StreamPhysicalSlidingJoin(
             RelTraitSet traits,
@@ -44,21 +60,57 @@ public final class StreamPhysicalSlidingJoin extends StreamPhysicalIntervalJoin
             JoinRelType type,
             RexNode condition,
             Details details) {
-        super(
-                left.getCluster(),
-                traits,
-                left,
-                right,
-                type,
-                condition,
-                condition,
-                new WindowBounds(false, 0, 0, 0, 0));
+        super(left.getCluster(), traits, left, right, type, condition, condition, NO_BOUNDS);
         this.details = details;
     }
 
     @Override
     public OperatorReport grade() {
         return details.grade();
+    }
+
+    @Override
+    public RelNode withGrade(OperatorReport grade) {
+        return new StreamPhysicalSlidingJoin(
+                getTraitSet(),
+                getLeft(),
+                getRight(),
+                getJoinType(),
+                getCondition(),
+                new Details(
+                        details.spec(),
+                        grade,
+                        details.facts(),
+                        details.eventTimes(),
+                        details.digest()));
+    }
+
+    public SlidingNodeSpec spec() {
+        return details.spec();
+    }
+
+    /**
+     * Flink derives the keys of an interval join as if it returned both rows. A semi or anti join
+     * has those of the inner join that lie in the left row.
+     */
+    @Override
+    public RelNode getMetadataDelegateRel() {
+        boolean returnsPairs = getJoinType().projectsRight();
+        RelNode pairs =
+                new StreamPhysicalIntervalJoin(
+                        getCluster(),
+                        getTraitSet(),
+                        getLeft(),
+                        getRight(),
+                        returnsPairs ? getJoinType() : JoinRelType.INNER,
+                        getCondition(),
+                        getCondition(),
+                        NO_BOUNDS);
+        List<RexNode> leftRow =
+                IntStream.range(0, returnsPairs ? 0 : getRowType().getFieldCount())
+                        .<RexNode>mapToObj(field -> RexInputRef.of(field, getRowType()))
+                        .toList();
+        return returnsPairs ? pairs : Calcs.of(pairs, List.of(), leftRow, getRowType());
     }
 
     /** If it only holds less than Flink's join would, and bounds nothing, then that join. */
@@ -112,13 +164,12 @@ public final class StreamPhysicalSlidingJoin extends StreamPhysicalIntervalJoin
                 .item("joinType", joinSpec().getJoinType().toString())
                 .item("where", details.spec().condition())
                 .item("select", String.join(", ", getRowType().getFieldNames()));
-        GradeTerms.describe(grade(), writer, true);
         // Flink takes nodes with one digest to be the same.
         boolean isDigest =
                 !FlinkInternals.explains(writer) && !(writer instanceof RelDescriptionWriterImpl);
         return isDigest
-                ? writer.item("spec", getCondition() + SlidingJson.write(details.spec()).toString())
-                : writer;
+                ? writer.item("spec", getCondition() + details.digest())
+                : GradeTerms.describe(grade(), writer, true);
     }
 
     @Override
