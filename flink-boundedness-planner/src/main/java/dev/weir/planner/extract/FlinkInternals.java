@@ -2,8 +2,13 @@ package dev.weir.planner.extract;
 
 import java.lang.reflect.Field;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.apache.calcite.rel.RelWriter;
 import org.apache.calcite.rel.hint.RelHint;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.streaming.api.operators.StreamOperatorFactory;
+import org.apache.flink.streaming.api.transformations.OneInputTransformation;
+import org.apache.flink.streaming.api.transformations.TwoInputTransformation;
 import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.planner.calcite.CalciteConfig;
@@ -30,7 +35,25 @@ public final class FlinkInternals {
     private static final Field BUNDLE_TRIGGER =
             field(AbstractMapBundleOperator.class, "bundleTrigger");
 
+    private static final Field ONE_INPUT_FACTORY =
+            field(OneInputTransformation.class, "operatorFactory");
+    private static final Field TWO_INPUT_FACTORY =
+            field(TwoInputTransformation.class, "operatorFactory");
+
     private FlinkInternals() {}
+
+    /** Changes the operator of a transformation, which keeps its place and its id in the job. */
+    @SuppressWarnings("unchecked") // The fields' declared type.
+    public static void replaceOperator(
+            Transformation<RowData> step, UnaryOperator<StreamOperatorFactory<RowData>> change) {
+        Field factory =
+                step instanceof OneInputTransformation ? ONE_INPUT_FACTORY : TWO_INPUT_FACTORY;
+        try {
+            factory.set(step, change.apply((StreamOperatorFactory<RowData>) read(factory, step)));
+        } catch (IllegalAccessException e) {
+            throw new TableException("Weir cannot replace the operator of " + step + ".", e);
+        }
+    }
 
     @SuppressWarnings("unchecked") // Flink's SQL operators take, key and return rows.
     public static MapBundleFunction<RowData, ?, RowData, RowData> functionOf(

@@ -11,7 +11,8 @@ public final class ExecNodes {
                     StreamExecSynopsisJoin.class,
                     StreamExecSlidingJoin.class,
                     StreamExecSlidingAggregate.class,
-                    StreamExecClosingAggregate.class);
+                    StreamExecClosingAggregate.class,
+                    StreamExecDeclarationCheck.class);
 
     private ExecNodes() {}
 

@@ -1,5 +1,6 @@
 package dev.weir.runtime.check;
 
+import dev.weir.core.relation.StableHash;
 import dev.weir.core.value.Value;
 import java.util.Arrays;
 import java.util.stream.LongStream;
@@ -13,11 +14,8 @@ final class Fingerprints {
 
     /** Savepoints hold these. Two values that share one are counted once, which costs no row. */
     static long of(Value value) {
-        long hash = 0x9E3779B97F4A7C15L;
-        for (byte next : value.isNumber() ? value.number().toByteArray() : value.bytes()) {
-            hash = (hash ^ (next & 0xFF)) * 0xD6E8FEB86659FD93L;
-            hash ^= hash >>> 32;
-        }
+        long hash =
+                StableHash.of(0, value.isNumber() ? value.number().toByteArray() : value.bytes());
         return hash == FREE ? 1 : hash;
     }
 

@@ -1,0 +1,125 @@
+package dev.weir.planner.nodes;
+
+import static dev.weir.planner.nodes.QueryJson.JSON;
+import static dev.weir.planner.nodes.QueryJson.array;
+import static dev.weir.planner.nodes.QueryJson.list;
+
+import dev.weir.core.query.Declaration;
+import dev.weir.planner.extract.FlinkInternals;
+import dev.weir.runtime.check.CheckedOperatorFactory;
+import dev.weir.runtime.check.ColumnCheck;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.flink.FlinkVersion;
+import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.annotation.JsonCreator;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.annotation.JsonProperty;
+import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.planner.delegation.PlannerBase;
+import org.apache.flink.table.planner.plan.nodes.exec.ExecEdge;
+import org.apache.flink.table.planner.plan.nodes.exec.ExecNodeBase;
+import org.apache.flink.table.planner.plan.nodes.exec.ExecNodeConfig;
+import org.apache.flink.table.planner.plan.nodes.exec.ExecNodeContext;
+import org.apache.flink.table.planner.plan.nodes.exec.ExecNodeMetadata;
+import org.apache.flink.table.planner.plan.nodes.exec.InputProperty;
+import org.apache.flink.table.planner.plan.nodes.exec.stream.StreamExecNode;
+import org.apache.flink.table.types.logical.RowType;
+
+/** Puts checks into the operator of its input node, and returns that node's transformation. */
+@ExecNodeMetadata(
+        name = "stream-exec-weir-declaration-check",
+        version = 1,
+        minPlanVersion = FlinkVersion.v2_2,
+        minStateVersion = FlinkVersion.v2_2)
+public final class StreamExecDeclarationCheck extends ExecNodeBase<RowData>
+        implements StreamExecNode<RowData> {
+    private static final String FIELD_NAME_CHECKS = "checks";
+    private static final String FIELD_NAME_DROPS = "dropsViolations";
+
+    /** Counts down, as Flink makes UIDs from its own ids, which must stay what they were. */
+    private static final AtomicInteger IDS = new AtomicInteger();
+
+    @JsonProperty(FIELD_NAME_CHECKS)
+    private final JsonNode checks;
+
+    @JsonProperty(FIELD_NAME_DROPS)
+    private final boolean dropsViolations;
+
+    StreamExecDeclarationCheck(
+            List<ColumnCheck> checks,
+            boolean dropsViolations,
+            RowType outputType,
+            String description) {
+        this(
+                IDS.decrementAndGet(),
+                ExecNodeContext.newContext(StreamExecDeclarationCheck.class),
+                new Configuration(),
+                array(checks, StreamExecDeclarationCheck::write),
+                dropsViolations,
+                List.of(InputProperty.DEFAULT),
+                outputType,
+                description);
+    }
+
+    @JsonCreator
+    public StreamExecDeclarationCheck(
+            @JsonProperty(FIELD_NAME_ID) int id,
+            @JsonProperty(FIELD_NAME_TYPE) ExecNodeContext context,
+            @JsonProperty(FIELD_NAME_CONFIGURATION) ReadableConfig persistedConfig,
+            @JsonProperty(FIELD_NAME_CHECKS) JsonNode checks,
+            @JsonProperty(FIELD_NAME_DROPS) boolean dropsViolations,
+            @JsonProperty(FIELD_NAME_INPUT_PROPERTIES) List<InputProperty> inputProperties,
+            @JsonProperty(FIELD_NAME_OUTPUT_TYPE) RowType outputType,
+            @JsonProperty(FIELD_NAME_DESCRIPTION) String description) {
+        super(id, context, persistedConfig, inputProperties, outputType, description);
+        this.checks = checks;
+        this.dropsViolations = dropsViolations;
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // Every stream exec node returns rows.
+    protected Transformation<RowData> translateToPlanInternal(
+            PlannerBase planner, ExecNodeConfig config) {
+        ExecEdge edge = getInputEdges().get(0);
+        Transformation<RowData> step = (Transformation<RowData>) edge.translateToPlan(planner);
+        List<RowType> inputs =
+                edge.getSource().getInputEdges().stream()
+                        .map(input -> (RowType) input.getOutputType())
+                        .toList();
+        FlinkInternals.replaceOperator(
+                step,
+                // Two readers of one operator each have a node like this.
+                operator ->
+                        operator instanceof CheckedOperatorFactory
+                                ? operator
+                                : new CheckedOperatorFactory(
+                                        operator,
+                                        list(checks, StreamExecDeclarationCheck::read),
+                                        inputs,
+                                        dropsViolations));
+        return step;
+    }
+
+    private static JsonNode write(ColumnCheck check) {
+        Declaration declared = check.declaration();
+        return QueryJson.writeDomain(declared.column(), declared.domain())
+                .put("maxDistinct", declared.maxDistinct().count())
+                .put("input", check.input())
+                .put("name", check.name())
+                .set("options", array(check.options(), JSON::textNode));
+    }
+
+    private static ColumnCheck read(JsonNode json) {
+        return new ColumnCheck(
+                json.required("input").asInt(),
+                new Declaration(
+                        json.required("column").asInt(),
+                        QueryJson.readDomain(json),
+                        QueryJson.readSize(json.required("maxDistinct"))),
+                json.required("name").asText(),
+                list(json.required("options"), JsonNode::asText));
+    }
+}

@@ -1,0 +1,69 @@
+package dev.weir.planner.nodes;
+
+import dev.weir.runtime.check.ColumnCheck;
+import java.util.List;
+import org.apache.calcite.plan.RelTraitSet;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.RelWriter;
+import org.apache.calcite.rel.core.Calc;
+import org.apache.calcite.rex.RexProgram;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
+import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalCalc;
+
+/**
+ * Has the operator below it check declarations on the rows that go into it. It adds no operator to
+ * the job, and to Flink's later passes it is a Calc that changes nothing.
+ *
+ * <pre>
+ * Rank - Exchange    becomes    DeclarationCheck - Rank - Exchange
+ * </pre>
+ */
+public final class StreamPhysicalDeclarationCheck extends StreamPhysicalCalc {
+    private final List<ColumnCheck> checks;
+    private final boolean dropsViolations;
+
+    public StreamPhysicalDeclarationCheck(
+            RelNode operator, List<ColumnCheck> checks, boolean dropsViolations) {
+        this(operator.getTraitSet(), operator, checks, dropsViolations);
+    }
+
+    private StreamPhysicalDeclarationCheck(
+            RelTraitSet traits,
+            RelNode operator,
+            List<ColumnCheck> checks,
+            boolean dropsViolations) {
+        super(
+                operator.getCluster(),
+                traits,
+                operator,
+                RexProgram.createIdentity(operator.getRowType()),
+                operator.getRowType());
+        this.checks = checks;
+        this.dropsViolations = dropsViolations;
+    }
+
+    @Override
+    public Calc copy(RelTraitSet traits, RelNode operator, RexProgram other) {
+        return other.isTrivial()
+                ? new StreamPhysicalDeclarationCheck(traits, operator, checks, dropsViolations)
+                : super.copy(traits, operator, other);
+    }
+
+    @Override
+    public RelWriter explainTerms(RelWriter writer) {
+        List<String> options =
+                checks.stream().flatMap(check -> check.options().stream()).distinct().toList();
+        return writer.input("input", getInput()).item("relyingOn", String.join(", ", options));
+    }
+
+    @Override
+    public ExecNode<?> translateToExecNode() {
+        ExecNodes.register();
+        return new StreamExecDeclarationCheck(
+                checks,
+                dropsViolations,
+                FlinkTypeFactory.toLogicalRowType(getRowType()),
+                getRelDetailedDescription());
+    }
+}
