@@ -19,18 +19,23 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 /**
  * A product of expressions that counts where its conditions are true and no factor is NULL. A sum
  * over a join is a sum of these, and each follows from sums over single streams.
+ *
+ * @param isCrossTerm whether it is {@code a * b} in the square of {@code a + b}
  */
-record Monomial(List<RexNode> conditions, List<RexNode> factors, boolean negative) {
+record Monomial(
+        List<RexNode> conditions, List<RexNode> factors, boolean negative, boolean isCrossTerm) {
+    static final Monomial ONE = new Monomial(List.of(), List.of(), false, false);
 
     Monomial where(List<RexNode> more) {
-        return new Monomial(concat(conditions, more), factors, negative);
+        return new Monomial(concat(conditions, more), factors, negative, isCrossTerm);
     }
 
-    private Monomial times(Monomial other) {
+    private Monomial times(Monomial other, boolean isCross) {
         return new Monomial(
                 concat(conditions, other.conditions),
                 concat(factors, other.factors),
-                negative != other.negative);
+                negative != other.negative,
+ isCross);
     }
 
     private static List<RexNode> concat(List<RexNode> first, List<RexNode> second) {
@@ -40,8 +45,7 @@ record Monomial(List<RexNode> conditions, List<RexNode> factors, boolean negativ
     /** Expands expressions over several streams. */
     static final class Expander {
         private static final int MAX_MONOMIALS = 32;
-        private static final Monomial ONE = new Monomial(List.of(), List.of(), false);
-        private static final Monomial MINUS_ONE = new Monomial(List.of(), List.of(), true);
+        private static final Monomial MINUS_ONE = new Monomial(List.of(), List.of(), true, false);
 
         private final Terms terms;
         private final RexBuilder rex;
@@ -57,7 +61,7 @@ record Monomial(List<RexNode> conditions, List<RexNode> factors, boolean negativ
             if (RexLiteral.isNullLiteral(bare)) {
                 return List.of();
             }
-            List<Monomial> whole = List.of(new Monomial(List.of(), List.of(bare), false));
+            List<Monomial> whole = List.of(new Monomial(List.of(), List.of(bare), false, false));
             if (terms.streamOf(bare) != Terms.SEVERAL_STREAMS || !(bare instanceof RexCall call)) {
                 return whole;
             }
@@ -110,13 +114,28 @@ record Monomial(List<RexNode> conditions, List<RexNode> factors, boolean negativ
             List<Monomial> expanded = new ArrayList<>();
             List<Monomial> rights = sumOf(right, sum);
             if (call.isA(SqlKind.TIMES)) {
-                sumOf(left, sum).forEach(a -> rights.forEach(b -> expanded.add(a.times(b))));
+                List<Monomial> lefts = sumOf(left, sum);
+                boolean isSquare = lefts.equals(rights) && lefts.stream().allMatch(a -> degreeOf(a) <= 1);
+                for (Monomial a : lefts) {
+                    for (Monomial b : rights) {
+                        boolean isCross = isSquare ? !a.equals(b) : scales(a, b) || scales(b, a);
+                        expanded.add(a.times(b, isCross));
+                    }
+                }
             } else {
                 Monomial sign = call.isA(SqlKind.MINUS) ? MINUS_ONE : ONE;
                 sumOf(left, sum).forEach(a -> expanded.add(a.where(notNull(right))));
-                rights.forEach(b -> expanded.add(b.times(sign).where(notNull(left))));
+                rights.forEach(b -> expanded.add(b.times(sign, b.isCrossTerm()).where(notNull(left))));
             }
             return expanded;
+        }
+
+        private long degreeOf(Monomial monomial) {
+            return monomial.factors().stream().filter(f -> terms.streamOf(f) != Terms.NO_STREAM).count();
+        }
+
+        private boolean scales(Monomial constant, Monomial crossTerm) {
+            return crossTerm.isCrossTerm() && degreeOf(constant) == 0;
         }
 
         /** Whether a step rounds and wraps no more than the sum does. */
@@ -128,7 +147,7 @@ record Monomial(List<RexNode> conditions, List<RexNode> factors, boolean negativ
             LogicalType own = Types.of(call);
             if (!sum.is(LogicalTypeRoot.DECIMAL)) {
                 return Types.isFloating(sum)
-                        ? Types.isFloating(own)
+                        ? Types.isFloating(own) && Types.holds(own, sum)
                         : Types.bits(own) >= Types.bits(sum);
             }
             LogicalType left = Types.of(call.getOperands().get(0));

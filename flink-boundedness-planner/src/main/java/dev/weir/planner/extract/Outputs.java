@@ -5,16 +5,22 @@ import dev.weir.core.query.Selection;
 import dev.weir.runtime.table.FieldCodec;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.apache.calcite.plan.RelOptCluster;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
+import org.apache.flink.table.catalog.ContextResolvedFunction;
+import org.apache.flink.table.functions.ScalarFunction;
+import org.apache.flink.table.planner.functions.bridging.BridgingSqlFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +36,11 @@ final class Outputs {
     private final Set<String> unsplit = new LinkedHashSet<>();
     private final Set<Integer> keys = new HashSet<>();
 
+    private final Map<Integer, Product> products = new HashMap<>();
+    private final RelOptCluster cluster;
+
+    private record Product(RexNode exact, int factors) {}
+
     /** A column if it has no measure. */
     record Cell(int column, @Nullable Measure measure, RelDataType type) {}
 
@@ -37,6 +48,7 @@ final class Outputs {
     Outputs(Block block, Scope scope, boolean opensKeys) {
         this.scope = scope;
         this.rex = block.top().getCluster().getRexBuilder();
+        this.cluster = block.top().getCluster();
         this.opensKeys = opensKeys;
         block.inputs()
                 .forEach(
@@ -72,6 +84,28 @@ final class Outputs {
         measure.factors().forEach(scope.terms()::carry);
         return reference(
                 new Cell(-1, measure, rex.getTypeFactory().createTypeWithNullability(type, true)));
+    }
+
+    /** A call of one of Weir's own functions. */
+    RexNode call(ScalarFunction function, RelDataType type, List<RexNode> arguments) {
+        return rex.makeCall(
+                type,
+                BridgingSqlFunction.of(cluster, ContextResolvedFunction.anonymous(function)),
+                arguments);
+    }
+
+    /** Has a stream compute a summed column in another way. Of two, more factors round less. */
+    void computeExactly(int column, RexNode exact, int factors) {
+        // A filter on the column's values would not know the exact ones.
+        if (!scope.facts().of(scope.terms().get(column).expression()).domain().isFinite()) {
+            products.merge(
+                    column, new Product(exact, factors), (a, b) -> a.factors() < b.factors() ? b : a);
+        }
+    }
+
+    RexNode unrounded(int column) {
+        Product product = products.get(column);
+        return product == null ? scope.terms().get(column).expression() : product.exact();
     }
 
     /** Whether one stream can compute it, without failing on a row that the join would discard. */

@@ -1,12 +1,16 @@
 package dev.weir.planner.extract;
 
 import dev.weir.core.query.Measure;
+import dev.weir.runtime.table.ExactFunctions.CrossTerm;
+import dev.weir.runtime.table.ExactFunctions.ExactProduct;
+import dev.weir.runtime.table.ExactFunctions.ExactTotal;
 import dev.weir.runtime.table.FieldCodec;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rel.type.RelDataTypeFactory;
 import org.apache.calcite.rex.RexBuilder;
@@ -17,10 +21,18 @@ import org.apache.calcite.sql.fun.SqlStdOperatorTable;
 import org.apache.calcite.sql.type.SqlTypeName;
 import org.apache.flink.table.types.logical.DecimalType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.VarBinaryType;
 
 /**
  * Turns monomials into a partial sum over the join's result. Each stream sums its own factors, the
  * join multiplies those sums, and whatever no single stream can compute is applied above.
+ *
+ * <p>Monomials can be far larger than their total, so none may round or overflow. Integers wrap
+ * around alike in any grouping. Other numbers stay exact until the total is known:
+ *
+ * <pre>
+ * SUM(a - b)  becomes  SUM(ExactTotal(0, sum of a, ExactProduct(sum of b, -1)))
+ * </pre>
  */
 final class PartialSums {
     private final Terms terms;
@@ -46,11 +58,18 @@ final class PartialSums {
     /** The total, which is NULL if no row counts. */
     RexNode of(List<Monomial> monomials) {
         RelDataType type = typeOf(scale);
-        List<RexNode> parts = monomials.stream().map(monomial -> cast(type, of(monomial))).toList();
-        if (parts.size() <= 1) {
-            return parts.isEmpty() ? rex.makeNullLiteral(type) : parts.get(0);
+        List<RexNode> parts = monomials.stream().map(this::of).toList();
+        if (parts.isEmpty()) {
+            return rex.makeNullLiteral(type);
         }
         RexNode zero = cast(type, rex.makeExactLiteral(BigDecimal.ZERO));
+        if (kind != Measure.Kind.WRAPPING_SUM) {
+            return outputs.call(
+                    new ExactTotal(), type, Stream.concat(Stream.of(zero), parts.stream()).toList());
+        }
+        if (parts.size() == 1) {
+            return parts.get(0);
+        }
         RexNode total = zero;
         for (RexNode part : parts) {
             RexNode orZero =
@@ -67,7 +86,7 @@ final class PartialSums {
 
     private RexNode of(Monomial monomial) {
         Map<Integer, List<RexNode>> conditions = new TreeMap<>();
-        Map<Integer, RexNode> products = new TreeMap<>();
+        Map<Integer, List<RexNode>> products = new TreeMap<>();
         List<RexNode> factorsAbove = new ArrayList<>();
         List<RexNode> conditionsAbove = new ArrayList<>();
         for (RexNode condition : monomial.conditions().stream().distinct().toList()) {
@@ -81,44 +100,50 @@ final class PartialSums {
         }
         for (RexNode factor : monomial.factors()) {
             if (outputs.canComputeBelow(factor)) {
-                products.merge(terms.streamOf(factor), widened(factor), this::multiply);
+                products.computeIfAbsent(terms.streamOf(factor), s -> new ArrayList<>()).add(widened(factor));
             } else {
                 factorsAbove.add(widened(outputs.argument(factor)));
             }
         }
         if (kind == Measure.Kind.FLOATING_SUM && products.size() + factorsAbove.size() > 1) {
-            products.values().forEach(this::separateSigns);
+            products.values().forEach(own -> separateSigns(productOf(own)));
         }
-        RexNode partial = widened(measureOf(products, conditions));
-        for (RexNode factor : factorsAbove) {
-            partial = multiply(partial, factor);
+        List<RexNode> factors = new ArrayList<>(List.of(measureOf(products, conditions)));
+        factors.addAll(factorsAbove);
+        BigDecimal toUnit = BigDecimal.TEN.pow(kind == Measure.Kind.EXACT_SUM ? scale - scaleOf(monomial) : 0);
+        if (monomial.negative() || toUnit.compareTo(BigDecimal.ONE) > 0) {
+            factors.add(widened(rex.makeExactLiteral(monomial.negative() ? toUnit.negate() : toUnit)));
         }
-        if (monomial.negative()) {
-            partial = multiply(partial, widened(rex.makeExactLiteral(BigDecimal.ONE.negate())));
+        RexNode partial = kind == Measure.Kind.WRAPPING_SUM ? productOf(factors) : exactProductOf(factors);
+        if (kind == Measure.Kind.FLOATING_SUM && monomial.isCrossTerm() && !products.isEmpty()) {
+            partial = outputs.call(new CrossTerm(), exactType(), List.of(partial));
         }
         return onlyIf(conditionsAbove, partial);
     }
 
+    private static int scaleOf(Monomial monomial) {
+        return monomial.factors().stream().map(Types::of).mapToInt(FieldCodec::scaleOf).sum();
+    }
+
     private RexNode measureOf(
-            Map<Integer, RexNode> products, Map<Integer, List<RexNode>> conditions) {
+            Map<Integer, List<RexNode>> products, Map<Integer, List<RexNode>> conditions) {
         boolean onlyCounts = products.isEmpty();
         RexNode one = rex.makeBigintLiteral(BigDecimal.ONE);
-        conditions
-                .keySet()
-                .forEach(stream -> products.putIfAbsent(stream, onlyCounts ? one : widened(one)));
-        List<Integer> factors = new ArrayList<>();
-        int productScale = 0;
-        for (Map.Entry<Integer, RexNode> product : products.entrySet()) {
-            RexNode factor =
-                    onlyIf(
-                            conditions.getOrDefault(product.getKey(), List.of()),
-                            product.getValue());
-            factors.add(terms.columnOf(factor, Terms.Use.SUMMED));
-            productScale += FieldCodec.scaleOf(Types.of(factor));
-        }
-        return onlyCounts
-                ? outputs.measure(new Measure(Measure.Kind.WRAPPING_SUM, factors), one.getType())
-                : outputs.measure(new Measure(kind, factors), typeOf(productScale));
+        Map<Integer, List<RexNode>> summed = new TreeMap<>(products);
+        conditions.keySet().forEach(s -> summed.putIfAbsent(s, List.of(onlyCounts ? one : widened(one))));
+        List<Integer> columns = new ArrayList<>();
+        summed.forEach(
+                (stream, own) -> {
+                    List<RexNode> where = conditions.getOrDefault(stream, List.of());
+                    int column = terms.columnOf(onlyIf(where, productOf(own)), Terms.Use.SUMMED);
+                    if (kind == Measure.Kind.FLOATING_SUM && own.size() > 1) {
+                        outputs.computeExactly(column, onlyIf(where, exactProductOf(own)), own.size());
+                    }
+                    columns.add(column);
+                });
+        return onlyCounts || kind == Measure.Kind.WRAPPING_SUM
+                ? outputs.measure(new Measure(Measure.Kind.WRAPPING_SUM, columns), one.getType())
+                : outputs.measure(new Measure(kind, columns), exactType());
     }
 
     /**
@@ -129,6 +154,20 @@ final class PartialSums {
         RexNode zero = rex.makeApproxLiteral(BigDecimal.ZERO);
         outputs.split(rex.makeCall(SqlStdOperatorTable.GREATER_THAN, factor, zero));
         outputs.split(rex.makeCall(SqlStdOperatorTable.LESS_THAN, factor, zero));
+    }
+
+    private RexNode exactProductOf(List<RexNode> factors) {
+        return factors.size() == 1 ? factors.get(0) : outputs.call(new ExactProduct(), exactType(), factors);
+    }
+
+    private RelDataType exactType() {
+        RelDataTypeFactory types = rex.getTypeFactory();
+        return types.createTypeWithNullability(
+                types.createSqlType(SqlTypeName.VARBINARY, VarBinaryType.MAX_LENGTH), true);
+    }
+
+    private RexNode productOf(List<RexNode> factors) {
+        return factors.stream().reduce(this::multiply).orElseThrow();
     }
 
     private RexNode multiply(RexNode left, RexNode right) {

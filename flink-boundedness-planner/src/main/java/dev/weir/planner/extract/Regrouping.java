@@ -87,6 +87,11 @@ public final class Regrouping {
         return results;
     }
 
+    /** What a stream computes for a column. For a product of doubles, that is not rounded. */
+    public RexNode unrounded(int column) {
+        return outputs.unrounded(column);
+    }
+
     private RexNode split(AggregateCall call) {
         List<RexNode> arguments = call.getArgList().stream().map(fields::get).toList();
         if (call.isDistinct()) {
@@ -126,7 +131,7 @@ public final class Regrouping {
     }
 
     private RexNode count(List<RexNode> arguments, List<RexNode> filter) {
-        List<Monomial> rows = List.of(new Monomial(List.of(), List.of(), false));
+        List<Monomial> rows = List.of(Monomial.ONE);
         for (RexNode argument : arguments) {
             List<Monomial> present = expander.presenceOf(argument);
             rows =

@@ -137,6 +137,6 @@ public final class StreamExecSynopsisJoin extends ExecNodeBase<RowData>
             codecs.add(
                     new FieldCodec(field, row.getTypeAt(field), steps.get(codecs.size()), false));
         }
-        return new RowDataWriter(row.getFieldCount(), codecs);
+        return new RowDataWriter(row.getFieldCount(), codecs, query.selection().measures());
     }
 }

@@ -120,7 +120,7 @@ public final class SynopsisPlanBuilder {
         List<Integer> carried = query.carriedBy(inputs.size());
         List<RexNode> read =
                 carried.stream()
-                        .map(c -> Expressions.shift(extraction.expressionOf(c), -input.offset()))
+                        .map(c -> Expressions.shift(expressionOf(c), -input.offset()))
                         .toList();
         List<RexNode> projection = read.stream().distinct().toList();
         RexNode filter = input.filter();
@@ -167,6 +167,11 @@ public final class SynopsisPlanBuilder {
                     types.createTypeWithNullability(Types.plain(field.getType(), types), true));
             fieldNames.add(field.getName());
         }
+    }
+
+    private RexNode expressionOf(int column) {
+        Regrouping regrouping = extraction.regrouping();
+        return regrouping == null ? extraction.expressionOf(column) : regrouping.unrounded(column);
     }
 
     private RowFacts factsOf(List<Integer> outputFields) {

@@ -16,7 +16,7 @@ public record Measure(Kind kind, List<Integer> factors) implements Serializable 
         /** A sum modulo 2^64. Narrowing it gives the wrapped sum of any smaller integer type. */
         WRAPPING_SUM,
         EXACT_SUM,
-        /** A sum of {@link dev.weir.core.value.OrderedDouble} codes. */
+        /** A sum of doubles, held as an {@link dev.weir.core.value.ExactNumber}. */
         FLOATING_SUM,
         MIN,
         MAX

@@ -1,9 +1,11 @@
 package dev.weir.core.synopsis;
 
 import dev.weir.core.query.Measure.Kind;
+import dev.weir.core.value.ExactNumber;
 import dev.weir.core.value.OrderedDouble;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
+import java.math.BigInteger;
 
 /** Combines partial aggregates in place. NULL stands for "no value yet", as in SQL. */
 final class Arithmetic {
@@ -36,11 +38,7 @@ final class Arithmetic {
         long b = source.getLong(sourceCell);
         switch (kind) {
             case WRAPPING_SUM -> target.set(cell, a + b);
-            case FLOATING_SUM ->
-                    target.set(
-                            cell,
-                            OrderedDouble.encode(
-                                    OrderedDouble.decode(a) + OrderedDouble.decode(b)));
+            case FLOATING_SUM -> addFloating(target, cell, source, sourceCell);
             case EXACT_SUM -> {
                 if (target.isLong(cell) && source.isLong(sourceCell)) {
                     target.setScaled(cell, a, 1, b);
@@ -57,12 +55,26 @@ final class Arithmetic {
         }
     }
 
+    private static void addFloating(Tuple target, int cell, Tuple source, int sourceCell) {
+        if (target.isLong(cell) && source.isLong(sourceCell)) {
+            double a = OrderedDouble.decode(target.getLong(cell));
+            double b = OrderedDouble.decode(source.getLong(sourceCell));
+            double sum = a + b;
+            // Taking away the larger term is exact, and gives the other only if nothing was lost.
+            if (Double.isFinite(sum) && sum - a == b && sum - b == a) {
+                target.set(cell, OrderedDouble.encode(sum));
+                return;
+            }
+        }
+        ExactNumber.read(target, cell).plus(ExactNumber.read(source, sourceCell)).write(target, cell);
+    }
+
     /** Multiplies a partial sum by another. */
     static void multiply(Kind kind, Tuple target, int cell, Tuple source, int sourceCell) {
         if (target.isNull(cell) || source.isNull(sourceCell)) {
             target.set(cell, Value.NULL);
         } else if (kind == Kind.FLOATING_SUM) {
-            scale(target, cell, OrderedDouble.decode(source.getLong(sourceCell)));
+            scale(target, cell, ExactNumber.read(source, sourceCell));
         } else if (source.isLong(sourceCell)) {
             repeat(kind, target, cell, source.getLong(sourceCell));
         } else {
@@ -79,7 +91,7 @@ final class Arithmetic {
         if (kind == Kind.WRAPPING_SUM) {
             target.set(cell, target.getLong(cell) * times);
         } else if (kind == Kind.FLOATING_SUM) {
-            scale(target, cell, (double) times);
+            scale(target, cell, ExactNumber.of(BigInteger.valueOf(times), 0));
         } else if (target.isLong(cell)) {
             target.setScaled(cell, target.getLong(cell), times, 0);
         } else {
@@ -88,7 +100,7 @@ final class Arithmetic {
         }
     }
 
-    private static void scale(Tuple target, int cell, double factor) {
-        target.set(cell, OrderedDouble.encode(OrderedDouble.decode(target.getLong(cell)) * factor));
+    private static void scale(Tuple target, int cell, ExactNumber factor) {
+        ExactNumber.read(target, cell).times(factor).write(target, cell);
     }
 }

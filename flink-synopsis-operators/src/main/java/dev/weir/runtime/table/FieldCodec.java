@@ -84,6 +84,10 @@ public final class FieldCodec implements Serializable {
         return row.get(0);
     }
 
+    boolean isBinary() {
+        return root == LogicalTypeRoot.VARBINARY;
+    }
+
     int field() {
         return field;
     }
