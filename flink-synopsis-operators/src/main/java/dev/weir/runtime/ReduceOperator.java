@@ -6,14 +6,18 @@ import dev.weir.core.synopsis.Breach;
 import dev.weir.core.synopsis.DeclaredDomains;
 import dev.weir.core.synopsis.Reducer;
 import dev.weir.core.value.Tuple;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
+import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 /**
- * Checks, filters and reduces one input of a join before the shuffle. It has no state, because it
- * sends all that it holds ahead of every checkpoint barrier.
+ * Checks, filters and reduces one input of a join before the shuffle. It empties its buffer ahead of
+ * every checkpoint barrier, so it saves no rows but those that an unaligned barrier overtakes.
  */
 final class ReduceOperator<T> extends AbstractStreamOperator<Tuple>
         implements OneInputStreamOperator<T, Tuple> {
@@ -28,6 +32,7 @@ final class ReduceOperator<T> extends AbstractStreamOperator<Tuple>
     private transient DeclaredDomains declared;
     private transient Violations violations;
     private transient TimedBuffer buffer;
+    private transient Backlog backlog;
 
     ReduceOperator(Query query, int stream, RowReader<T> reader, JoinSettings settings) {
         this.query = query;
@@ -37,17 +42,23 @@ final class ReduceOperator<T> extends AbstractStreamOperator<Tuple>
     }
 
     @Override
+    public void initializeState(StateInitializationContext context) throws Exception {
+        violations = new Violations(query, settings, getMetricGroup(), context.getOperatorStateStore());
+        backlog = new Backlog(getContainingTask(), context.getOperatorStateStore(), reduced -> output.collect(new StreamRecord<>(reduced)));
+    }
+
+    @Override
     public void open() throws Exception {
         super.open();
         row = new Tuple(query.carriedBy(stream).size());
         declared = new DeclaredDomains(query, stream);
-        violations = new Violations(query, settings, getMetricGroup());
         buffer =
                 new TimedBuffer(
                         new Reducer(Layout.of(query), stream),
                         settings.flushInterval(),
                         getProcessingTimeService(),
-                        reduced -> output.collect(new StreamRecord<>(reduced)));
+backlog);
+        backlog.resume(getProcessingTimeService());
     }
 
     @Override
@@ -65,7 +76,7 @@ final class ReduceOperator<T> extends AbstractStreamOperator<Tuple>
     @Override
     public void processWatermark(Watermark mark) throws Exception {
         if (mark.equals(Watermark.MAX_WATERMARK)) {
-            buffer.flush();
+            sendAll();
         }
         super.processWatermark(mark);
     }
@@ -76,7 +87,22 @@ final class ReduceOperator<T> extends AbstractStreamOperator<Tuple>
     }
 
     @Override
+    public OperatorSnapshotFutures snapshotState(
+            long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
+            throws Exception {
+        backlog.save(options);
+        violations.save();
+        return super.snapshotState(checkpointId, timestamp, options, streams);
+    }
+
+    @Override
     public void finish() {
+        sendAll();
+        violations.publish(getRuntimeContext(), getOperatorConfig());
+    }
+
+    private void sendAll() {
         buffer.flush();
+        backlog.sendAll();
     }
 }

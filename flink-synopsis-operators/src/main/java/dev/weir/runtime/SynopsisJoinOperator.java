@@ -14,17 +14,21 @@ import dev.weir.runtime.state.StoredTotal;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.flink.api.common.state.OperatorStateStore;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.StateInitializationContext;
-import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.operators.AbstractInput;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperatorFactory;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperatorV2;
 import org.apache.flink.streaming.api.operators.Input;
 import org.apache.flink.streaming.api.operators.MultipleInputStreamOperator;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.api.operators.StreamOperator;
 import org.apache.flink.streaming.api.operators.StreamOperatorParameters;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.tasks.StreamTask;
 import org.apache.flink.util.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -37,34 +41,40 @@ final class SynopsisJoinOperator<R> extends AbstractStreamOperatorV2<R>
     private final KeyedPages<Tuple> pages = new KeyedPages<>();
     private final StoredTotal restoredEntries = new StoredTotal("entries");
     private final SynopsisJoin join;
-    private final Violations violations;
-    private final @Nullable TimedBuffer groups;
+    private final StreamTask<?, ?> task;
     private final StreamRecord<R> outgoing = new StreamRecord<>(null);
+
+    private @Nullable TimedBuffer groups;
+
+    @SuppressWarnings("NullAway.Init") // Set by initializeState.
+    private Violations violations;
+
+    @SuppressWarnings("NullAway.Init") // Set by initializeState.
+    private Backlog backlog;
 
     private SynopsisJoinOperator(StreamOperatorParameters<R> parameters, Factory<R> spec) {
         super(parameters, spec.query.streams().size());
         this.spec = spec;
         join = new SynopsisJoin(Layout.of(spec.query), new PagedTree(pages), this);
-        violations = new Violations(spec.query, spec.settings, metrics);
-        Selection selection = spec.query.selection();
-        groups =
-                selection.kind() != Selection.Kind.AGGREGATE
-                        ? null
-                        : new TimedBuffer(
-                                new GroupBuffer(selection),
-                                spec.settings.flushInterval(),
-                                processingTimeService,
-                                this::emit);
+        task = parameters.getContainingTask();
     }
 
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
         pages.open(getKeyedStateBackend(), join.format());
-        restoredEntries.restore(context.getOperatorStateStore());
+        OperatorStateStore store = context.getOperatorStateStore();
+        restoredEntries.restore(store);
+        violations = new Violations(spec.query, spec.settings, metrics, store);
+        backlog = new Backlog(task, store, this::emit);
     }
 
     @Override
     public void open() {
+        Selection selection = spec.query.selection();
+        if (selection.kind() == Selection.Kind.AGGREGATE) {
+            groups = new TimedBuffer(new GroupBuffer(selection), spec.settings.flushInterval(), processingTimeService, backlog);
+        }
+        backlog.resume(processingTimeService);
         metrics.gauge("entriesHeld", this::entriesHeld);
         BigInteger bound = spec.maxEntries.count();
         if (bound != null && bound.bitLength() < Long.SIZE) {
@@ -82,6 +92,7 @@ final class SynopsisJoinOperator<R> extends AbstractStreamOperatorV2<R>
                         @Override
                         public void processElement(StreamRecord<Tuple> element) {
                             join.arrive(inputId - 1, element.getValue());
+backlog.sendSome();
                         }
                     });
         }
@@ -92,11 +103,9 @@ final class SynopsisJoinOperator<R> extends AbstractStreamOperatorV2<R>
     public void result(Tuple row, long times) {
         if (groups != null) {
             groups.add(row);
-            return;
-        }
-        for (long i = 0; i < times; i++) {
-            emit(row);
-        }
+        } else {
+ backlog.add(row, times);
+}
     }
 
     @Override
@@ -108,6 +117,7 @@ final class SynopsisJoinOperator<R> extends AbstractStreamOperatorV2<R>
     public void processWatermark(Watermark mark) throws Exception {
         if (mark.equals(Watermark.MAX_WATERMARK)) {
             flushGroups();
+            backlog.sendAll();
         }
         super.processWatermark(mark);
     }
@@ -118,14 +128,21 @@ final class SynopsisJoinOperator<R> extends AbstractStreamOperatorV2<R>
     }
 
     @Override
-    public void snapshotState(StateSnapshotContext context) throws Exception {
+    public OperatorSnapshotFutures snapshotState(
+            long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
+            throws Exception {
         pages.flush();
         restoredEntries.save(entriesHeld());
+        backlog.save(options);
+        violations.save();
+        return super.snapshotState(checkpointId, timestamp, options, streams);
     }
 
     @Override
     public void finish() {
         flushGroups();
+        backlog.sendAll();
+        violations.publish(getRuntimeContext(), config);
     }
 
     private long entriesHeld() {

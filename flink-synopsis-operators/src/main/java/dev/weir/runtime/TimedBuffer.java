@@ -3,7 +3,6 @@ package dev.weir.runtime;
 import dev.weir.core.synopsis.Buffer;
 import dev.weir.core.value.Tuple;
 import java.time.Duration;
-import java.util.function.Consumer;
 import org.apache.flink.streaming.runtime.tasks.ProcessingTimeService;
 
 /** Drains a buffer when it is due, and at most one interval after it has begun to hold rows. */
@@ -11,18 +10,18 @@ final class TimedBuffer {
     private final Buffer buffer;
     private final long intervalMillis;
     private final ProcessingTimeService clock;
-    private final Consumer<Tuple> receiver;
+    private final Backlog backlog;
     private boolean timerIsSet;
 
     TimedBuffer(
             Buffer buffer,
             Duration interval,
             ProcessingTimeService clock,
-            Consumer<Tuple> receiver) {
+            Backlog backlog) {
         this.buffer = buffer;
         this.intervalMillis = interval.toMillis();
         this.clock = clock;
-        this.receiver = receiver;
+        this.backlog = backlog;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The task fails if the callback throws.
@@ -42,6 +41,7 @@ final class TimedBuffer {
     }
 
     void flush() {
-        buffer.drain(receiver);
+        buffer.drain(row -> backlog.add(row, 1));
+        backlog.sendWhatFits();
     }
 }

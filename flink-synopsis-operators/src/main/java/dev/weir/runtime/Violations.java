@@ -2,20 +2,33 @@ package dev.weir.runtime;
 
 import dev.weir.core.query.Query;
 import dev.weir.core.synopsis.Breach;
-import org.apache.flink.metrics.Counter;
+import org.apache.flink.api.common.functions.RuntimeContext;
+import org.apache.flink.api.common.state.OperatorStateStore;
 import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.streaming.api.graph.StreamConfig;
 import org.apache.flink.util.FlinkRuntimeException;
 
 /** Counts the rows that contradict a declaration, and fails the job unless told to drop them. */
 final class Violations {
     private final Query query;
     private final JoinSettings settings;
-    private final Counter counter;
+    private final LastingCounter counter;
 
-    Violations(Query query, JoinSettings settings, MetricGroup metrics) {
+    Violations(Query query, JoinSettings settings, MetricGroup metrics, OperatorStateStore store) throws Exception {
         this.query = query;
         this.settings = settings;
-        this.counter = metrics.counter("numViolations");
+        this.counter = metrics.counter("numViolations", new LastingCounter("violations", store));
+    }
+
+    void save() throws Exception {
+        counter.save();
+    }
+
+    /** Adds the count to the job's result, if the query relies on a declaration. */
+    void publish(RuntimeContext context, StreamConfig operator) {
+        if (!query.declarations().isEmpty()) {
+            context.getLongCounter("weir/" + operator.getOperatorName() + "/violations").add(counter.getCount());
+        }
     }
 
     void report(Breach breach, long rows) {

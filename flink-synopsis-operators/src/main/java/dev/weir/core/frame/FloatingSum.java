@@ -1,9 +1,9 @@
 package dev.weir.core.frame;
 
+import dev.weir.core.value.ExactNumber;
 import dev.weir.core.value.OrderedDouble;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
-import java.math.BigInteger;
 
 /**
  * The sum and mean of doubles. The sum is held exactly, as an odd number times a power of two, and
@@ -11,8 +11,6 @@ import java.math.BigInteger;
  * infinite or NaN.
  */
 final class FloatingSum implements Accumulator {
-    private static final int FRACTION_BITS = 52;
-
     private final Cells cells;
     private final FrameSpec.Function function;
     private final int count;
@@ -49,16 +47,9 @@ final class FloatingSum implements Accumulator {
             cells.add(positiveInfinities, number < 0 ? 0 : sign);
             cells.add(negativeInfinities, number > 0 ? 0 : sign);
         } else if (number != 0) {
-            int own = Math.max(Math.getExponent(number), Double.MIN_EXPONENT) - FRACTION_BITS;
-            int held = (int) cells.get(exponent);
-            int least = Math.min(own, held);
-            BigInteger sum =
-                    BigInteger.valueOf(sign * (long) Math.scalb(number, -own))
-                            .shiftLeft(own - least)
-                            .add(cells.values().get(digits).number().shiftLeft(held - least));
-            int zeros = Math.max(0, sum.getLowestSetBit());
-            cells.values().set(digits, Value.of(sum.shiftRight(zeros)));
-            cells.set(exponent, sum.signum() == 0 ? 0 : least + zeros);
+            ExactNumber sum = finite().plus(ExactNumber.of(sign * number));
+            cells.values().set(digits, Value.of(sum.inUnitsOf(sum.exponent())));
+            cells.set(exponent, sum.exponent());
         }
     }
 
@@ -82,11 +73,10 @@ final class FloatingSum implements Accumulator {
         if (cells.get(negativeInfinities) > 0) {
             return Double.NEGATIVE_INFINITY;
         }
-        BigInteger exact = cells.values().get(digits).number();
-        // The last bit stands for all that is cut off, so that the rounding is that of the whole
-        // number.
-        int excess = Math.max(0, exact.bitLength() - (Long.SIZE - 2));
-        long leading = exact.shiftRight(excess).longValue() | (excess > 0 ? 1 : 0);
-        return Math.scalb((double) leading, (int) cells.get(exponent) + excess);
+        return finite().doubleValue();
+    }
+
+    private ExactNumber finite() {
+        return ExactNumber.of(cells.values().get(digits).number(), (int) cells.get(exponent));
     }
 }

@@ -1,6 +1,7 @@
 package dev.weir.core.standing;
 
 import dev.weir.core.standing.CellType.Kind;
+import dev.weir.core.value.ExactNumber;
 import dev.weir.core.value.OrderedDouble;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
@@ -24,7 +25,6 @@ public record Aggregate(Function function, Term argument, CellType type) {
     /** Every double is a whole multiple of two to the minus this. */
     private static final int DOUBLE_SCALE = 1074;
 
-    private static final int FRACTION_BITS = 52;
     private static final BigInteger DOUBLE_ONE = BigInteger.ONE.shiftLeft(DOUBLE_SCALE);
 
     /** NULLs are skipped. */
@@ -53,7 +53,7 @@ public record Aggregate(Function function, Term argument, CellType type) {
         if (isSum() && type.isFloating() && !state.isNull(VALUE)) {
             double number = OrderedDouble.decode(state.getLong(VALUE));
             if (Double.isFinite(number)) {
-                state.set(VALUE, Value.of(fixedPoint(number)));
+                state.set(VALUE, Value.of(ExactNumber.of(number).inUnitsOf(-DOUBLE_SCALE)));
             } else {
                 state.set(NOT_FINITE, state.getLong(VALUE));
                 state.set(VALUE, 0);
@@ -126,11 +126,5 @@ public record Aggregate(Function function, Term argument, CellType type) {
         } else {
             total.set(to, total.get(to).plus(part.get(from).number()));
         }
-    }
-
-    private static BigInteger fixedPoint(double number) {
-        int lastBit = Math.max(Math.getExponent(number), Double.MIN_EXPONENT) - FRACTION_BITS;
-        return BigInteger.valueOf((long) Math.scalb(number, -lastBit))
-                .shiftLeft(lastBit + DOUBLE_SCALE);
     }
 }
