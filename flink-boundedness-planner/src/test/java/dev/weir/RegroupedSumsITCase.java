@@ -37,7 +37,8 @@ class RegroupedSumsITCase {
                         + " END), AVG(s.v - t.v)"
                         + JOIN;
         try (DuckDb oracle = new DuckDb(tables("DOUBLE"))) {
-assertThat(rewritten("DOUBLE", query)).isEqualTo(oracle.answer(query).rows());}
+            assertThat(rewritten("DOUBLE", query)).isEqualTo(oracle.answer(query).rows());
+        }
         String spread = "SELECT s.k, VAR_POP(s.v - t.v), STDDEV_SAMP(s.v - t.v)" + JOIN;
         assertThat(rewritten("DOUBLE", spread)).isEqualTo(onFlink("DOUBLE", spread));
     }
@@ -51,7 +52,11 @@ assertThat(rewritten("DOUBLE", query)).isEqualTo(oracle.answer(query).rows());}
         group(5, List.of(INFINITY), List.of(-INFINITY));
         group(6, List.of(Double.NaN, 1.0), List.of(1.0));
         group(7, List.of(1e308), List.of(-1e308));
-        assertThat(rewritten("DOUBLE", "SELECT s.k, SUM(s.v - t.v), SUM((s.v - t.v) * (s.v - t.v))" + JOIN))
+        assertThat(
+                        rewritten(
+                                "DOUBLE",
+                                "SELECT s.k, SUM(s.v - t.v), SUM((s.v - t.v) * (s.v - t.v))"
+                                        + JOIN))
                 .containsOnlyKeys(
                         "1|0|0",
                         "2|Infinity|Infinity",

@@ -75,7 +75,8 @@ final class Backlog {
     @SuppressWarnings("FutureReturnValueIgnored") // The task fails if the callback throws.
     void resume(ProcessingTimeService clock) {
         if (!waiting.isEmpty()) {
-            clock.registerTimer(clock.getCurrentProcessingTime() + RESUME_MILLIS, now -> sendSome());
+            clock.registerTimer(
+                    clock.getCurrentProcessingTime() + RESUME_MILLIS, now -> sendSome());
         }
     }
 
@@ -111,7 +112,8 @@ final class Backlog {
 
     /** Comes before the operator's snapshot. */
     void save(CheckpointOptions checkpoint) throws Exception {
-        stored.save(waiting.stream().map(each -> each.row.followedBy(Tuple.of(each.left))).toList());
+        stored.save(
+                waiting.stream().map(each -> each.row.followedBy(Tuple.of(each.left))).toList());
         // The job stops at this savepoint, and the one that resumes it sends these rows.
         if (checkpoint.getCheckpointType() instanceof SavepointType type && type.isSynchronous()) {
             waiting.clear();
@@ -139,7 +141,8 @@ final class Backlog {
                 sendWithoutBlocking(ROWS_BETWEEN_YIELDS);
                 mailbox.tryYield();
             } else {
-                full.getAvailableFuture().thenRun(() -> mailbox.execute(() -> {}, "wake a backlog"));
+                full.getAvailableFuture()
+                        .thenRun(() -> mailbox.execute(() -> {}, "wake a backlog"));
                 mailbox.yield();
             }
         }

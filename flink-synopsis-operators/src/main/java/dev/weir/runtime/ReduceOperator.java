@@ -16,8 +16,8 @@ import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 /**
- * Checks, filters and reduces one input of a join before the shuffle. It empties its buffer ahead of
- * every checkpoint barrier, so it saves no rows but those that an unaligned barrier overtakes.
+ * Checks, filters and reduces one input of a join before the shuffle. It empties its buffer ahead
+ * of every checkpoint barrier, so it saves no rows but those that an unaligned barrier overtakes.
  */
 final class ReduceOperator<T> extends AbstractStreamOperator<Tuple>
         implements OneInputStreamOperator<T, Tuple> {
@@ -43,8 +43,13 @@ final class ReduceOperator<T> extends AbstractStreamOperator<Tuple>
 
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
-        violations = new Violations(query, settings, getMetricGroup(), context.getOperatorStateStore());
-        backlog = new Backlog(getContainingTask(), context.getOperatorStateStore(), reduced -> output.collect(new StreamRecord<>(reduced)));
+        violations =
+                new Violations(query, settings, getMetricGroup(), context.getOperatorStateStore());
+        backlog =
+                new Backlog(
+                        getContainingTask(),
+                        context.getOperatorStateStore(),
+                        reduced -> output.collect(new StreamRecord<>(reduced)));
     }
 
     @Override
@@ -57,7 +62,7 @@ final class ReduceOperator<T> extends AbstractStreamOperator<Tuple>
                         new Reducer(Layout.of(query), stream),
                         settings.flushInterval(),
                         getProcessingTimeService(),
-backlog);
+                        backlog);
         backlog.resume(getProcessingTimeService());
     }
 
@@ -88,7 +93,10 @@ backlog);
 
     @Override
     public OperatorSnapshotFutures snapshotState(
-            long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
+            long checkpointId,
+            long timestamp,
+            CheckpointOptions options,
+            CheckpointStreamFactory streams)
             throws Exception {
         backlog.save(options);
         violations.save();

@@ -72,7 +72,12 @@ final class SynopsisJoinOperator<R> extends AbstractStreamOperatorV2<R>
     public void open() {
         Selection selection = spec.query.selection();
         if (selection.kind() == Selection.Kind.AGGREGATE) {
-            groups = new TimedBuffer(new GroupBuffer(selection), spec.settings.flushInterval(), processingTimeService, backlog);
+            groups =
+                    new TimedBuffer(
+                            new GroupBuffer(selection),
+                            spec.settings.flushInterval(),
+                            processingTimeService,
+                            backlog);
         }
         backlog.resume(processingTimeService);
         metrics.gauge("entriesHeld", this::entriesHeld);
@@ -92,7 +97,7 @@ final class SynopsisJoinOperator<R> extends AbstractStreamOperatorV2<R>
                         @Override
                         public void processElement(StreamRecord<Tuple> element) {
                             join.arrive(inputId - 1, element.getValue());
-backlog.sendSome();
+                            backlog.sendSome();
                         }
                     });
         }
@@ -104,8 +109,8 @@ backlog.sendSome();
         if (groups != null) {
             groups.add(row);
         } else {
- backlog.add(row, times);
-}
+            backlog.add(row, times);
+        }
     }
 
     @Override
@@ -129,7 +134,10 @@ backlog.sendSome();
 
     @Override
     public OperatorSnapshotFutures snapshotState(
-            long checkpointId, long timestamp, CheckpointOptions options, CheckpointStreamFactory streams)
+            long checkpointId,
+            long timestamp,
+            CheckpointOptions options,
+            CheckpointStreamFactory streams)
             throws Exception {
         pages.flush();
         restoredEntries.save(entriesHeld());

@@ -13,11 +13,7 @@ final class TimedBuffer {
     private final Backlog backlog;
     private boolean timerIsSet;
 
-    TimedBuffer(
-            Buffer buffer,
-            Duration interval,
-            ProcessingTimeService clock,
-            Backlog backlog) {
+    TimedBuffer(Buffer buffer, Duration interval, ProcessingTimeService clock, Backlog backlog) {
         this.buffer = buffer;
         this.intervalMillis = interval.toMillis();
         this.clock = clock;

@@ -14,7 +14,8 @@ final class Violations {
     private final JoinSettings settings;
     private final LastingCounter counter;
 
-    Violations(Query query, JoinSettings settings, MetricGroup metrics, OperatorStateStore store) throws Exception {
+    Violations(Query query, JoinSettings settings, MetricGroup metrics, OperatorStateStore store)
+            throws Exception {
         this.query = query;
         this.settings = settings;
         this.counter = metrics.counter("numViolations", new LastingCounter("violations", store));
@@ -27,7 +28,8 @@ final class Violations {
     /** Adds the count to the job's result, if the query relies on a declaration. */
     void publish(RuntimeContext context, StreamConfig operator) {
         if (!query.declarations().isEmpty()) {
-            context.getLongCounter("weir/" + operator.getOperatorName() + "/violations").add(counter.getCount());
+            context.getLongCounter("weir/" + operator.getOperatorName() + "/violations")
+                    .add(counter.getCount());
         }
     }
 

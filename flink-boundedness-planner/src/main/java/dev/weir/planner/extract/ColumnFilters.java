@@ -73,6 +73,10 @@ final class ColumnFilters {
 
     private static @Nullable Filter compare(
             RexNode expression, SqlKind kind, Constant constant, boolean upstream) {
+        if (!upstream && Types.showsFinerDigits(expression)) {
+            // The outcome depends on whether the cast has run before the shuffle.
+            return null;
+        }
         RexNode operand = Types.withoutCasts(expression);
         if (operand instanceof RexCall cast
                 && cast.isA(SqlKind.CAST)
@@ -91,11 +95,18 @@ final class ColumnFilters {
             domain =
                     switch (kind) {
                         case GREATER_THAN, GREATER_THAN_OR_EQUAL -> fromFloorOf(constant, type);
+                        case EQUALS -> floorOf(constant, type);
                         case NOT_EQUALS -> Domain.NOT_NULL;
                         default -> domain;
                     };
         }
         return domain == null ? null : new Filter(operand, domain, true);
+    }
+
+    private static @Nullable Domain floorOf(Constant constant, LogicalType type) {
+        Domain from = fromFloorOf(constant, type);
+        Domain upTo = constant.satisfying(SqlKind.LESS_THAN_OR_EQUAL, type);
+        return from == null || upTo == null ? null : from.intersect(upTo);
     }
 
     private static @Nullable Domain fromFloorOf(Constant constant, LogicalType type) {

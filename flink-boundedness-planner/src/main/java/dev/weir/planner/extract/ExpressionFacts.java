@@ -65,7 +65,7 @@ final class ExpressionFacts {
         FieldFacts facts =
                 bare instanceof RexInputRef field ? fields.get(field.getIndex()) : computed(bare);
         facts = facts.within(filtered.apply(bare)).within(Types.domainOf(Types.of(bare)));
-        return facts.scaled(Types.ratio(Types.of(bare), Types.of(expression)));
+        return facts.widened(Types.of(bare), Types.of(expression));
     }
 
     /** Whether the expression takes fewer values than the fields that it reads. */
@@ -101,7 +101,7 @@ final class ExpressionFacts {
                     FieldFacts.anyOf(
                                     name,
                                     choices.stream()
-                                            .map(c -> of(c).scaled(Types.ratio(Types.of(c), type)))
+                                            .map(c -> of(c).widened(Types.of(c), type))
                                             .toList())
                             .orNull());
         }

@@ -4,8 +4,11 @@ import dev.weir.config.Declarations.TableColumn;
 import dev.weir.config.DeclaredDomain;
 import dev.weir.core.query.Domain;
 import dev.weir.core.query.Size;
+import dev.weir.core.value.Value;
 import java.math.BigInteger;
+import java.util.ArrayList;
 import java.util.List;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,6 +70,42 @@ public record FieldFacts(
                         declared.maxDistinct(),
                         declared.options());
         return new FieldFacts(name, origin, domain.scale(factor), size(), finer, isEventTime);
+    }
+
+    /**
+     * The same values in another type, which holds them all. Until a shuffle cuts them off, a
+     * timestamp can have digits that only the finer type shows.
+     */
+    FieldFacts widened(LogicalType from, LogicalType to) {
+        BigInteger factor = Types.ratio(from, to);
+        if (!Types.showsFinerDigits(from, to)) {
+            return scaled(factor);
+        }
+        DeclaredDomain finer =
+                new DeclaredDomain(
+                        filled(declared.domain(), factor),
+                        declared.maxDistinct(),
+                        declared.options());
+        return new FieldFacts(
+                name,
+                origin,
+                filled(domain, factor),
+                size().times(Size.of(factor)),
+                finer,
+                isEventTime);
+    }
+
+    /** Each value in a finer unit, and all up to the next. */
+    private static Domain filled(Domain coarse, BigInteger factor) {
+        List<Domain.Range> ranges = new ArrayList<>();
+        for (Domain.Range range : coarse.scale(factor).ranges()) {
+            Value high = range.high();
+            ranges.add(
+                    new Domain.Range(
+                            range.low(),
+                            high == null ? null : high.plus(factor.subtract(BigInteger.ONE))));
+        }
+        return new Domain(ranges, coarse.nullable());
     }
 
     /** A field whose every value is a value of one of the given ones. */

@@ -35,7 +35,7 @@ record Monomial(
                 concat(conditions, other.conditions),
                 concat(factors, other.factors),
                 negative != other.negative,
- isCross);
+                isCross);
     }
 
     private static List<RexNode> concat(List<RexNode> first, List<RexNode> second) {
@@ -115,7 +115,8 @@ record Monomial(
             List<Monomial> rights = sumOf(right, sum);
             if (call.isA(SqlKind.TIMES)) {
                 List<Monomial> lefts = sumOf(left, sum);
-                boolean isSquare = lefts.equals(rights) && lefts.stream().allMatch(a -> degreeOf(a) <= 1);
+                boolean isSquare =
+                        lefts.equals(rights) && lefts.stream().allMatch(a -> degreeOf(a) <= 1);
                 for (Monomial a : lefts) {
                     for (Monomial b : rights) {
                         boolean isCross = isSquare ? !a.equals(b) : scales(a, b) || scales(b, a);
@@ -125,13 +126,16 @@ record Monomial(
             } else {
                 Monomial sign = call.isA(SqlKind.MINUS) ? MINUS_ONE : ONE;
                 sumOf(left, sum).forEach(a -> expanded.add(a.where(notNull(right))));
-                rights.forEach(b -> expanded.add(b.times(sign, b.isCrossTerm()).where(notNull(left))));
+                rights.forEach(
+                        b -> expanded.add(b.times(sign, b.isCrossTerm()).where(notNull(left))));
             }
             return expanded;
         }
 
         private long degreeOf(Monomial monomial) {
-            return monomial.factors().stream().filter(f -> terms.streamOf(f) != Terms.NO_STREAM).count();
+            return monomial.factors().stream()
+                    .filter(f -> terms.streamOf(f) != Terms.NO_STREAM)
+                    .count();
         }
 
         private boolean scales(Monomial constant, Monomial crossTerm) {

@@ -50,11 +50,14 @@ final class Outputs {
         this.rex = block.top().getCluster().getRexBuilder();
         this.cluster = block.top().getCluster();
         this.opensKeys = opensKeys;
-        block.inputs()
-                .forEach(
-                        input ->
-                                input.computed()
-                                        .forEach(e -> computedBelow.add(Types.withoutCasts(e))));
+        for (Block.Input input : block.inputs()) {
+            for (RexNode computed : input.computed()) {
+                computedBelow.add(Types.withoutCasts(computed));
+                if (Types.showsFinerDigits(computed)) {
+                    scope.terms().keep(computed);
+                }
+            }
+        }
     }
 
     /** The expression over the join's result. */
@@ -99,7 +102,9 @@ final class Outputs {
         // A filter on the column's values would not know the exact ones.
         if (!scope.facts().of(scope.terms().get(column).expression()).domain().isFinite()) {
             products.merge(
-                    column, new Product(exact, factors), (a, b) -> a.factors() < b.factors() ? b : a);
+                    column,
+                    new Product(exact, factors),
+                    (a, b) -> a.factors() < b.factors() ? b : a);
         }
     }
 
@@ -135,7 +140,7 @@ final class Outputs {
             return expression;
         }
         if (expression instanceof RexCall call
-                && (!Types.withoutCasts(call).equals(call) || !isColumn(call, isKey))) {
+                && (!scope.terms().bare(call).equals(call) || !isColumn(call, isKey))) {
             return call.clone(
                     call.getType(), call.getOperands().stream().map(o -> above(o, isKey)).toList());
         }
@@ -161,7 +166,8 @@ final class Outputs {
             return false;
         }
         Integer known = scope.terms().find(call);
-        return (known != null && scope.terms().isCarried(known))
+        return Types.showsFinerDigits(call)
+                || (known != null && scope.terms().isCarried(known))
                 || (opensKeys && isKey)
                 || scope.facts().narrows(call);
     }

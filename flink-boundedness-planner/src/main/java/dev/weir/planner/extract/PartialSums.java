@@ -65,7 +65,9 @@ final class PartialSums {
         RexNode zero = cast(type, rex.makeExactLiteral(BigDecimal.ZERO));
         if (kind != Measure.Kind.WRAPPING_SUM) {
             return outputs.call(
-                    new ExactTotal(), type, Stream.concat(Stream.of(zero), parts.stream()).toList());
+                    new ExactTotal(),
+                    type,
+                    Stream.concat(Stream.of(zero), parts.stream()).toList());
         }
         if (parts.size() == 1) {
             return parts.get(0);
@@ -100,7 +102,8 @@ final class PartialSums {
         }
         for (RexNode factor : monomial.factors()) {
             if (outputs.canComputeBelow(factor)) {
-                products.computeIfAbsent(terms.streamOf(factor), s -> new ArrayList<>()).add(widened(factor));
+                products.computeIfAbsent(terms.streamOf(factor), s -> new ArrayList<>())
+                        .add(widened(factor));
             } else {
                 factorsAbove.add(widened(outputs.argument(factor)));
             }
@@ -110,11 +113,14 @@ final class PartialSums {
         }
         List<RexNode> factors = new ArrayList<>(List.of(measureOf(products, conditions)));
         factors.addAll(factorsAbove);
-        BigDecimal toUnit = BigDecimal.TEN.pow(kind == Measure.Kind.EXACT_SUM ? scale - scaleOf(monomial) : 0);
+        BigDecimal toUnit =
+                BigDecimal.TEN.pow(kind == Measure.Kind.EXACT_SUM ? scale - scaleOf(monomial) : 0);
         if (monomial.negative() || toUnit.compareTo(BigDecimal.ONE) > 0) {
-            factors.add(widened(rex.makeExactLiteral(monomial.negative() ? toUnit.negate() : toUnit)));
+            factors.add(
+                    widened(rex.makeExactLiteral(monomial.negative() ? toUnit.negate() : toUnit)));
         }
-        RexNode partial = kind == Measure.Kind.WRAPPING_SUM ? productOf(factors) : exactProductOf(factors);
+        RexNode partial =
+                kind == Measure.Kind.WRAPPING_SUM ? productOf(factors) : exactProductOf(factors);
         if (kind == Measure.Kind.FLOATING_SUM && monomial.isCrossTerm() && !products.isEmpty()) {
             partial = outputs.call(new CrossTerm(), exactType(), List.of(partial));
         }
@@ -130,14 +136,17 @@ final class PartialSums {
         boolean onlyCounts = products.isEmpty();
         RexNode one = rex.makeBigintLiteral(BigDecimal.ONE);
         Map<Integer, List<RexNode>> summed = new TreeMap<>(products);
-        conditions.keySet().forEach(s -> summed.putIfAbsent(s, List.of(onlyCounts ? one : widened(one))));
+        conditions
+                .keySet()
+                .forEach(s -> summed.putIfAbsent(s, List.of(onlyCounts ? one : widened(one))));
         List<Integer> columns = new ArrayList<>();
         summed.forEach(
                 (stream, own) -> {
                     List<RexNode> where = conditions.getOrDefault(stream, List.of());
                     int column = terms.columnOf(onlyIf(where, productOf(own)), Terms.Use.SUMMED);
                     if (kind == Measure.Kind.FLOATING_SUM && own.size() > 1) {
-                        outputs.computeExactly(column, onlyIf(where, exactProductOf(own)), own.size());
+                        outputs.computeExactly(
+                                column, onlyIf(where, exactProductOf(own)), own.size());
                     }
                     columns.add(column);
                 });
@@ -157,7 +166,9 @@ final class PartialSums {
     }
 
     private RexNode exactProductOf(List<RexNode> factors) {
-        return factors.size() == 1 ? factors.get(0) : outputs.call(new ExactProduct(), exactType(), factors);
+        return factors.size() == 1
+                ? factors.get(0)
+                : outputs.call(new ExactProduct(), exactType(), factors);
     }
 
     private RelDataType exactType() {

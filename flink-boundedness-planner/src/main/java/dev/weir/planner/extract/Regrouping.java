@@ -166,7 +166,7 @@ public final class Regrouping {
         }
         RexNode value;
         if (isBelow) {
-            RexNode measured = Types.withoutCasts(Expressions.onlyIf(rex, own, argument));
+            RexNode measured = terms.bare(Expressions.onlyIf(rex, own, argument));
             Measure measure =
                     new Measure(
                             kind == SqlKind.MIN ? Measure.Kind.MIN : Measure.Kind.MAX,

@@ -6,8 +6,10 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rex.RexNode;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +26,8 @@ final class Terms {
     private final List<Term> terms = new ArrayList<>();
     private final Map<Term, Integer> columns = new HashMap<>();
     private final BitSet carried = new BitSet();
+
+    private final Set<RexNode> keptCasts = new HashSet<>();
 
     /** For each column, another that it is compared with, up to one that stands for them all. */
     private final List<Integer> relatives = new ArrayList<>();
@@ -60,13 +64,28 @@ final class Terms {
         return stream;
     }
 
+    /** From now on, the cast is another column than its operand. */
+    void keep(RexNode cast) {
+        keptCasts.add(cast);
+    }
+
+    /** The expression without the casts around it that change no value and are not kept. */
+    RexNode bare(RexNode expression) {
+        RexNode bare = Types.withoutCasts(expression);
+        RexNode inner = expression;
+        while (!inner.equals(bare) && !keptCasts.contains(inner)) {
+            inner = Expressions.operandsOf(inner).get(0);
+        }
+        return inner;
+    }
+
     int columnOf(RexNode expression) {
         return columnOf(expression, Use.PLAIN);
     }
 
     int columnOf(RexNode expression, Use use) {
         return columns.computeIfAbsent(
-                new Term(Types.withoutCasts(expression), use),
+                new Term(bare(expression), use),
                 term -> {
                     relatives.add(terms.size());
                     terms.add(term);
@@ -76,7 +95,7 @@ final class Terms {
 
     /** Null if the expression is no column yet. */
     @Nullable Integer find(RexNode expression) {
-        return columns.get(new Term(Types.withoutCasts(expression), Use.PLAIN));
+        return columns.get(new Term(bare(expression), Use.PLAIN));
     }
 
     int size() {

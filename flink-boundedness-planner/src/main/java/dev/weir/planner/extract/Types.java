@@ -15,6 +15,7 @@ import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rel.type.RelDataTypeFactory;
 import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexFieldAccess;
+import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
@@ -62,7 +63,7 @@ public final class Types {
     }
 
     /** What a cell of this type counts. Saved state holds this text. */
-    static String unitOf(LogicalType type) {
+    public static String unitOf(LogicalType type) {
         return FieldCodec.supports(type)
                 ? familyOf(type) + "/" + FieldCodec.scaleOf(type)
                 : "other";
@@ -84,7 +85,7 @@ public final class Types {
     }
 
     /** How many units of the finer type make one of the coarser. */
-    static BigInteger ratio(LogicalType coarser, LogicalType finer) {
+    public static BigInteger ratio(LogicalType coarser, LogicalType finer) {
         return BigInteger.TEN.pow(FieldCodec.scaleOf(finer) - FieldCodec.scaleOf(coarser));
     }
 
@@ -128,12 +129,28 @@ public final class Types {
         if (to.isAnyOf(CHARACTER_STRING, BINARY_STRING)) {
             int spare = LogicalTypeChecks.getLength(to) - LogicalTypeChecks.getLength(from);
             boolean pads = to.isAnyOf(LogicalTypeRoot.CHAR, LogicalTypeRoot.BINARY);
-            return pads ? spare == 0 && from.is(to.getTypeRoot()) : spare >= 0;
+            // Formats do not pad, and Flink skips the cast only if it admits NULL as before.
+            boolean isSkipped =
+                    from.is(to.getTypeRoot()) && (to.isNullable() || !from.isNullable());
+            return pads ? spare == 0 && isSkipped : spare >= 0;
         }
         if (to.is(TIMESTAMP) || to.is(LogicalTypeRoot.TIME_WITHOUT_TIME_ZONE)) {
             return LogicalTypeChecks.getPrecision(from) <= LogicalTypeChecks.getPrecision(to);
         }
         return !(from.is(LogicalTypeRoot.DOUBLE) && to.is(LogicalTypeRoot.FLOAT));
+    }
+
+    /** Whether a cast keeps digits of a timestamp from being cut off by the next shuffle. */
+    static boolean showsFinerDigits(LogicalType from, LogicalType to) {
+        return to.is(TIMESTAMP) && FieldCodec.scaleOf(from) < FieldCodec.scaleOf(to);
+    }
+
+    /** Whether the casts that {@link #withoutCasts} drops do so. */
+    public static boolean showsFinerDigits(RexNode expression) {
+        RexNode bare = withoutCasts(expression);
+        return !bare.equals(expression)
+                && !(bare instanceof RexLiteral)
+                && showsFinerDigits(of(bare), of(expression));
     }
 
     /** The digits of an exact number before the point. */

@@ -28,6 +28,7 @@ import org.apache.calcite.rel.core.AggregateCall;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rel.type.RelDataTypeFactory;
 import org.apache.calcite.rel.type.RelDataTypeField;
+import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexUtil;
@@ -63,9 +64,25 @@ public final class SynopsisPlanBuilder {
         this.decision = decision;
         this.rewrite = rewrite;
         extraction = rewrite.extraction();
-        query = rewrite.layout().query();
+        query = described(rewrite.layout().query(), extraction);
         top = decision.block().top();
         types = top.getCluster().getTypeFactory();
+    }
+
+    private static Query described(Query query, Extraction extraction) {
+        List<Column> columns =
+                IntStream.range(0, query.columns().size())
+                        .mapToObj(
+                                c ->
+                                        ShuffledTimestamps.describe(
+                                                query.column(c), extraction.expressionOf(c)))
+                        .toList();
+        return new Query(
+                query.streams(),
+                columns,
+                query.alternatives(),
+                query.selection(),
+                query.declarations());
     }
 
     public static RelNode build(Decision decision, Rewrite rewrite, Settings settings) {
@@ -117,20 +134,20 @@ public final class SynopsisPlanBuilder {
 
     private void addInput(Block.Input input) {
         RelNode node = input.node();
+        RexBuilder rex = node.getCluster().getRexBuilder();
         List<Integer> carried = query.carriedBy(inputs.size());
         List<RexNode> read =
                 carried.stream()
-                        .map(c -> Expressions.shift(expressionOf(c), -input.offset()))
+                        .map(this::expressionOf)
+                        .map(e -> ShuffledTimestamps.asFlinkSees(e, input.computed(), rex))
+                        .map(e -> Expressions.shift(e, -input.offset()))
                         .toList();
         List<RexNode> projection = read.stream().distinct().toList();
         RexNode filter = input.filter();
         boolean needsCalc =
                 filter != null || !projection.stream().allMatch(RexInputRef.class::isInstance);
         if (needsCalc) {
-            List<RexNode> row =
-                    projection.isEmpty()
-                            ? List.of(node.getCluster().getRexBuilder().makeLiteral(true))
-                            : projection;
+            List<RexNode> row = projection.isEmpty() ? List.of(rex.makeLiteral(true)) : projection;
             List<String> names =
                     row.stream()
                             .map(

@@ -66,7 +66,9 @@ final class Arithmetic {
                 return;
             }
         }
-        ExactNumber.read(target, cell).plus(ExactNumber.read(source, sourceCell)).write(target, cell);
+        ExactNumber.read(target, cell)
+                .plus(ExactNumber.read(source, sourceCell))
+                .write(target, cell);
     }
 
     /** Multiplies a partial sum by another. */

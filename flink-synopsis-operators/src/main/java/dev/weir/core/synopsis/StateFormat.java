@@ -22,14 +22,9 @@ final class StateFormat {
             StringJoiner cells = new StringJoiner(", ");
             for (int position : query.carriedBy(stream)) {
                 Column column = query.column(position);
-                cells.add(
-                        position
-                                + " "
-                                + column.name()
-                                + " "
-                                + column.unit()
-                                + " * "
-                                + column.step());
+                // A unit can have its step spelt out already.
+                String step = column.unit().contains(" * ") ? "" : " * " + column.step();
+                cells.add(position + " " + column.name() + " " + column.unit() + step);
             }
             String use = query.streams().get(stream).existential() ? "exists " : "stream ";
             lines.add(use + cells + " by " + layout.partitionOf(stream));

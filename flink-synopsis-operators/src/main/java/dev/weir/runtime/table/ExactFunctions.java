@@ -63,8 +63,8 @@ public final class ExactFunctions {
     }
 
     /**
-     * The term {@code a * b} of {@code (a - b) * (a - b)}. If only {@code a} is infinite, the square
-     * is what {@code a * a} gives, and this term must not turn it into NaN.
+     * The term {@code a * b} of {@code (a - b) * (a - b)}. If only {@code a} is infinite, the
+     * square is what {@code a * a} gives, and this term must not turn it into NaN.
      */
     public static final class CrossTerm extends ScalarFunction {
         private static final long serialVersionUID = 1L;
