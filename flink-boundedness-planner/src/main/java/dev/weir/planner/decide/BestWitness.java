@@ -72,7 +72,7 @@ public final class BestWitness {
                                 layout.spec().side(0).name(),
                                 block.reason());
         return new SlidingDecision(
-                layout, StateGrade.GROWS, Size.INFINITE, Guarantee.EXACT, reason, false);
+                layout, StateGrade.GROWS, Size.INFINITE, Guarantee.EXACT, reason, false, List.of());
     }
 
     /** The term that the join's only other condition compares with a value of the outer row. */

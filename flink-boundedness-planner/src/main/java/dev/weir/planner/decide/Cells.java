@@ -3,6 +3,7 @@ package dev.weir.planner.decide;
 import dev.weir.core.sliding.Limit;
 import dev.weir.planner.extract.Differences.Difference;
 import dev.weir.planner.extract.TwoWayJoin;
+import dev.weir.planner.extract.Types;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.calcite.rex.RexNode;
@@ -14,6 +15,31 @@ public final class Cells {
 
     Cells(TwoWayJoin join) {
         this.join = join;
+    }
+
+    /** No cells but those that add a field to the stored row, in the same order. */
+    Cells withSameRow() {
+        Cells same = new Cells(join);
+        terms.forEach(own -> own.stream().filter(term -> !isInRow(term)).forEach(same::cellOf));
+        return same;
+    }
+
+    /** Whether a cell for the term would leave the stored row as it is. */
+    boolean isStored(RexNode term) {
+        return terms.get(join.sideOf(term)).contains(term) || isInRow(term);
+    }
+
+    private boolean isInRow(RexNode term) {
+        int side = join.sideOf(term);
+        return join.side(side).row().stream()
+                .anyMatch(
+                        field ->
+                                join.term(side, field).equals(term)
+                                        && Types.haveOneUnit(field, term));
+    }
+
+    RexNode termOf(int side, int cell) {
+        return terms.get(side).get(cell);
     }
 
     /** Over the side's base, in the order of its cells. */

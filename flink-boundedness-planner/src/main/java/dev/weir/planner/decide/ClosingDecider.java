@@ -165,11 +165,15 @@ public final class ClosingDecider {
 
     private Optional<ClosingDecision> byUniqueKey(Table table) {
         String name = decider.declarations().nameOf(table.id);
+        TableOption unique = table.rules.option(TableOption.Kind.UNIQUE);
+        if (unique == null) {
+            return Optional.empty();
+        }
         return clustered(
                 table,
                 table.rules.unique(),
                 0,
-                "weir.tables." + name + ".unique",
+                unique.key(),
                 "the watermark has passed the one row of " + name + " that has its ");
     }
 
@@ -293,12 +297,7 @@ public final class ClosingDecider {
                         time == null ? NO_TIME : new Shift(width, time.lag()),
                         value == null ? -1 : width + 1,
                         declaration);
-        String reason =
-                subject()
-                        + " frees a group when "
-                        + moment
-                        + "."
-                        + (declaration.isEmpty() ? "" : " A group in which that is NULL stays.");
+        NullGroups open = new NullGroups(decider, node, input, keys, rule);
         return new ClosingDecision(
                 node,
                 input,
@@ -307,7 +306,9 @@ public final class ClosingDecider {
                         .toList(),
                 keys,
                 rule,
-                reason);
+                subject() + " frees a group when " + moment + "." + open.describe(),
+                open.state(),
+                open.fixes());
     }
 
     private String subject() {

@@ -23,15 +23,18 @@ public record ClosingDecision(
         List<RexNode> added,
         List<Integer> keys,
         ClosingRule rule,
-        String reason) {
+        String reason,
+        StateGrade state,
+        List<String> fixes) {
     public OperatorReport grade(Verdict verdict) {
         return new OperatorReport(
-                "ClosingAggregate",
-                verdict,
-                StateGrade.TIME,
-                null,
-                Guarantee.EXACT_IF_DECLARED,
-                reason,
-                List.of());
+                        "ClosingAggregate",
+                        verdict,
+                        state,
+                        null,
+                        Guarantee.EXACT_IF_DECLARED,
+                        reason,
+                        fixes)
+                .relyingOn(rule.declaration().isEmpty() ? List.of() : List.of(rule.declaration()));
     }
 }

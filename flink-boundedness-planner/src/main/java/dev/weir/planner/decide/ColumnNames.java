@@ -72,7 +72,7 @@ public final class ColumnNames {
         }
     }
 
-    private static String quoted(String name) {
+    static String quoted(String name) {
         boolean isPlain =
                 name.matches("[A-Za-z_][A-Za-z0-9_]*")
                         && !GRAMMAR.isReservedWord(name.toUpperCase(Locale.ROOT));

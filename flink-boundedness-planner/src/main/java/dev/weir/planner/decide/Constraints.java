@@ -11,14 +11,19 @@ import dev.weir.planner.extract.Differences.Difference;
 import dev.weir.planner.extract.EventTime;
 import dev.weir.planner.extract.JoinSide;
 import dev.weir.planner.extract.Plans;
+import dev.weir.planner.extract.RowFilters;
 import dev.weir.planner.extract.TwoWayJoin;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.calcite.rex.RexNode;
 import org.apache.flink.table.catalog.ObjectIdentifier;
 import org.jspecify.annotations.Nullable;
@@ -27,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 final class Constraints {
     private final TwoWayJoin join;
     private final Declarations declarations;
+    private final Set<String> ignored;
 
     /** Each with the key of the option that declares it. */
     private final Map<Difference, String> differences = new LinkedHashMap<>();
@@ -34,8 +40,13 @@ final class Constraints {
     private final boolean[] isChild = new boolean[2];
 
     Constraints(TwoWayJoin join, Declarations declarations) {
+        this(join, declarations, Set.of());
+    }
+
+    private Constraints(TwoWayJoin join, Declarations declarations, Set<String> ignored) {
         this.join = join;
         this.declarations = declarations;
+        this.ignored = ignored;
         for (int side : List.of(0, 1)) {
             for (ObjectIdentifier table : Plans.tablesRead(join.side(side).base())) {
                 TableRules rules = declarations.rulesOf(table);
@@ -45,6 +56,30 @@ final class Constraints {
                 }
             }
         }
+    }
+
+    /** The same, as if the option with this key were not set. */
+    Constraints without(String key) {
+        Set<String> more = new HashSet<>(ignored);
+        more.add(key);
+        return new Constraints(join, declarations, more);
+    }
+
+    /**
+     * The keys of the options that bear on the join. Those come first that it had best do without,
+     * as a false one is the hardest to notice.
+     */
+    List<String> keys() {
+        Stream<TableOption> promises =
+                Stream.of(0, 1)
+                        .flatMap(side -> Stream.of(uniqueOf(side), clusterOf(side), orderOf(side)))
+                        .filter(Objects::nonNull)
+                        .sorted(Comparator.comparing(TableOption::kind).reversed());
+        Stream<String> limits =
+                differences.entrySet().stream()
+                        .sorted(Comparator.comparing(each -> isWithinOneRow(each.getKey())))
+                        .map(Map.Entry::getValue);
+        return Stream.concat(promises.map(TableOption::key), limits).distinct().toList();
     }
 
     Map<Difference, String> differences() {
@@ -57,33 +92,30 @@ final class Constraints {
         return option == null ? null : termOf(side, tableOf(side), option.subject());
     }
 
+    /**
+     * Whether a filter keeps rows of a side from the join. The join learns how far an order has
+     * come only from the rows that reach it.
+     */
+    boolean hidesOrder(int side) {
+        RexNode ordered = orderedTermOf(side);
+        return ordered != null && !RowFilters.passAllHigh(join.side(side), join.local(ordered));
+    }
+
+    boolean isClustered(int side) {
+        return clusterOf(side) != null;
+    }
+
     Promises promisesOf(int side, Cells cells, boolean usesOrder, boolean usesClusters) {
-        TableRules rules = declarations.rulesOf(tableOf(side));
-        if (rules == null) {
-            return Promises.NONE;
-        }
-        List<RexNode> unique =
-                rules.unique().stream()
-                        .map(column -> keyOn(side, column))
-                        .filter(Objects::nonNull)
-                        .toList();
-        long cluster =
-                rules.onColumns().stream()
-                        .filter(
-                                option ->
-                                        usesClusters
-                                                && option.kind() == Kind.CLUSTERED_WITHIN
-                                                && keyOn(side, option.subject()) != null)
-                        .mapToLong(option -> option.duration().toMillis())
-                        .min()
-                        .orElse(-1);
+        List<Integer> unique =
+                uniqueOf(side) == null
+                        ? List.of()
+                        : uniqueTermsOf(side).stream().map(cells::cellOf).toList();
+        TableOption cluster = usesClusters ? clusterOf(side) : null;
         TableOption order = orderOf(side);
         RexNode ordered = usesOrder ? orderedTermOf(side) : null;
         return new Promises(
-                unique.size() == rules.unique().size()
-                        ? unique.stream().map(cells::cellOf).toList()
-                        : List.of(),
-                cluster,
+                unique,
+                cluster == null ? -1 : cluster.duration().toMillis(),
                 ordered == null ? -1 : cells.cellOf(ordered),
                 ordered == null || order == null ? 0 : order.slack(),
                 isChild[side]);
@@ -97,21 +129,42 @@ final class Constraints {
                 : null;
     }
 
+    private @Nullable TableOption uniqueOf(int side) {
+        TableRules rules = declarations.rulesOf(tableOf(side));
+        TableOption option = rules == null ? null : rules.option(Kind.UNIQUE);
+        return isUsed(option) && !uniqueTermsOf(side).isEmpty() ? option : null;
+    }
+
+    /** Empty unless all the unique columns are join keys. */
+    private List<RexNode> uniqueTermsOf(int side) {
+        TableRules rules = declarations.rulesOf(tableOf(side));
+        List<String> columns = rules == null ? List.of() : rules.unique();
+        List<RexNode> terms =
+                columns.stream().flatMap(column -> Stream.ofNullable(keyOn(side, column))).toList();
+        return terms.size() == columns.size() ? terms : List.of();
+    }
+
+    private @Nullable TableOption clusterOf(int side) {
+        return onColumns(side, Kind.CLUSTERED_WITHIN)
+                .filter(option -> keyOn(side, option.subject()) != null)
+                .min(Comparator.comparing(TableOption::duration))
+                .orElse(null);
+    }
+
     private @Nullable TableOption orderOf(int side) {
+        return onColumns(side, Kind.ORDERED_WITHIN)
+                .filter(option -> isCompared(termOf(side, tableOf(side), option.subject())))
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** These declarations speak of event time, so a side without one has none. */
+    private Stream<TableOption> onColumns(int side, Kind kind) {
         TableRules rules = declarations.rulesOf(tableOf(side));
         return rules == null || join.side(side).eventTimes().isEmpty()
-                ? null
+                ? Stream.empty()
                 : rules.onColumns().stream()
-                        .filter(
-                                option ->
-                                        option.kind() == Kind.ORDERED_WITHIN
-                                                && isCompared(
-                                                        termOf(
-                                                                side,
-                                                                tableOf(side),
-                                                                option.subject())))
-                        .findFirst()
-                        .orElse(null);
+                        .filter(option -> option.kind() == kind && isUsed(option));
     }
 
     private void addArrivalOrder(int side, ObjectIdentifier table, TableOption option) {
@@ -142,7 +195,6 @@ final class Constraints {
                 return;
             }
         }
-        isChild[side] = true;
         RexNode child = eventTimeOf(side, table);
         RexNode parent = eventTimeOf(1 - side, reference.parent());
         if (child != null
@@ -150,12 +202,13 @@ final class Constraints {
                 && TwoWayJoin.isInstant(child) == TwoWayJoin.isInstant(parent)) {
             declare(parent, reference.maxBefore(), child);
             declare(child, reference.maxAfter(), parent);
+            isChild[side] |= isUsed(reference.maxBefore()) || isUsed(reference.maxAfter());
         }
     }
 
     /** Notes that one time is at most the option's duration after another. */
     private void declare(RexNode later, @Nullable TableOption slack, RexNode earlier) {
-        if (slack != null && !later.equals(earlier)) {
+        if (slack != null && isUsed(slack) && !later.equals(earlier)) {
             differences.put(
                     new Difference(later, -slack.duration().toMillis(), earlier, false),
                     slack.key());
@@ -182,6 +235,14 @@ final class Constraints {
                                         && join.side(side).fieldOf(column) != null)
                 .boxed()
                 .toList();
+    }
+
+    private boolean isUsed(@Nullable TableOption option) {
+        return option != null && !ignored.contains(option.key());
+    }
+
+    private boolean isWithinOneRow(Difference difference) {
+        return join.sideOf(difference.from()) == join.sideOf(difference.to());
     }
 
     private boolean isCompared(@Nullable RexNode term) {

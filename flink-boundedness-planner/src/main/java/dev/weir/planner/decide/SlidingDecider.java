@@ -1,5 +1,6 @@
 package dev.weir.planner.decide;
 
+import dev.weir.WeirOptions;
 import dev.weir.config.Consent;
 import dev.weir.core.query.Size;
 import dev.weir.core.sliding.JoinKind;
@@ -8,9 +9,12 @@ import dev.weir.core.sliding.Retention.Clock;
 import dev.weir.core.sliding.Shift;
 import dev.weir.core.sliding.SideSpec;
 import dev.weir.core.sliding.SlidingSpec;
+import dev.weir.planner.decide.SlidingLayout.Eviction;
 import dev.weir.planner.extract.FlinkInternals;
 import dev.weir.planner.extract.RowFacts;
+import dev.weir.planner.extract.TimeBuckets;
 import dev.weir.planner.extract.TimeEqualities;
+import dev.weir.planner.extract.TimeTracer;
 import dev.weir.planner.extract.Ttl;
 import dev.weir.planner.extract.TwoWayJoin;
 import dev.weir.report.Guarantee;
@@ -36,6 +40,9 @@ import org.jspecify.annotations.Nullable;
  * alone.
  */
 public final class SlidingDecider {
+    private static final String WINDOW_FIX =
+            "SET '" + WeirOptions.FALLBACK_WINDOW.key() + "' = '1 h';" + BlockFixes.EXAMPLE;
+
     private final Decider decider;
     private final Consent consent;
 
@@ -51,12 +58,19 @@ public final class SlidingDecider {
                 || decider.declarations().hasWindow();
     }
 
+    /** The same for a join that may have operators with state above it. */
+    public @Nullable SlidingDecision decide(RelNode node, boolean toleratesLoss) {
+        return decide(node, toleratesLoss, true);
+    }
+
     /**
      * Null if the join stays Flink's.
      *
      * @param toleratesLoss false below an operator that would invent rows if the join lost any
+     * @param feedsState false if no operator above it could free state by its event times
      */
-    public @Nullable SlidingDecision decide(RelNode node, boolean toleratesLoss) {
+    public @Nullable SlidingDecision decide(
+            RelNode node, boolean toleratesLoss, boolean feedsState) {
         if (!(consent.trustsWatermarks() || hasFallback()) || !isCandidate(node)) {
             return null;
         }
@@ -64,30 +78,56 @@ public final class SlidingDecider {
         if (!join.isDeterministic()) {
             return null;
         }
-        boolean isInterval = node instanceof StreamPhysicalIntervalJoin;
-        boolean mayLose =
-                toleratesLoss
-                        && JoinKind.valueOf(join.original().getJoinType().name()).toleratesLoss();
+        boolean mayLose = toleratesLoss && kindOf(join).toleratesLoss();
         long cap = mayLose ? consent.maxRows() : 0;
-        boolean trusts = consent.trustsWatermarks() || isInterval;
-        Constraints constraints =
-                consent.trustsWatermarks() ? new Constraints(join, decider.declarations()) : null;
-        SlidingLayout exact =
-                new SlidingLayout(join, decider.settings(), trusts, constraints, null, cap);
-        if (isInterval) {
+        if (node instanceof StreamPhysicalIntervalJoin) {
+            SlidingLayout exact = layOut(join, null, cap, feedsState);
             return replacesIntervalJoin(exact) ? grade(exact, "", true) : null;
         }
-        if (freesBothSides(exact.spec())) {
-            return grade(exact, "", true);
-        }
+        SlidingLayout exact = exactLayoutOf(join, cap, feedsState);
         Windows windows = new Windows(join, decider.declarations(), consent.window());
-        if (mayLose && windows.isSet()) {
-            return grade(
-                    new SlidingLayout(join, decider.settings(), trusts, constraints, windows, cap),
-                    windows.describe(),
-                    true);
+        if (!evictsAll(exact) && mayLose && windows.isSet()) {
+            return grade(layOut(join, windows, cap, feedsState), windows.describe(), true);
+        }
+        if (freesBothSides(exact.spec())) {
+            SlidingDecision decision = grade(exact, "", true);
+            return mayLose && decision.state() == StateGrade.GROWS
+                    ? decision.withFix(WINDOW_FIX)
+                    : decision;
         }
         return cap > 0 || freesSomeRows(exact.spec()) ? grade(exact, "", cap > 0) : null;
+    }
+
+    /** Buckets of time that come from below are turned to only if the join's own times fail. */
+    private SlidingLayout exactLayoutOf(TwoWayJoin join, long cap, boolean feedsState) {
+        SlidingLayout plain = layOut(join, null, cap, feedsState);
+        if (evictsAll(plain) || !consent.trustsWatermarks()) {
+            return plain;
+        }
+        TimeTracer tracer =
+                new TimeTracer(decider.lineage(), decider.declarations(), decider::isInsertOnly);
+        SlidingLayout bucketed =
+                layOut(TimeBuckets.addTo(join, tracer.ofInserts()), null, cap, feedsState);
+        return evictsAll(bucketed) ? bucketed : plain;
+    }
+
+    private SlidingLayout layOut(
+            TwoWayJoin join, @Nullable Windows windows, long cap, boolean feedsState) {
+        boolean trusts =
+                consent.trustsWatermarks() || join.original() instanceof StreamPhysicalIntervalJoin;
+        return SlidingLayout.of(
+                join,
+                new SlidingLayout.Setup(kindOf(join), decider.settings(), trusts, windows, cap),
+                consent.trustsWatermarks() ? new Constraints(join, decider.declarations()) : null,
+                feedsState);
+    }
+
+    private static JoinKind kindOf(TwoWayJoin join) {
+        return JoinKind.valueOf(join.original().getJoinType().name());
+    }
+
+    private static boolean evictsAll(SlidingLayout layout) {
+        return layout.evictionOf(0) == Eviction.ALL && layout.evictionOf(1) == Eviction.ALL;
     }
 
     private boolean isCandidate(RelNode node) {
@@ -145,10 +185,18 @@ public final class SlidingDecider {
                             ? StateGrade.CONSTANT
                             : kept.rows() > 0
                                     ? StateGrade.PER_KEY
-                                    : kept.hasDeadline() ? StateGrade.TIME : StateGrade.GROWS;
+                                    : layout.evictionOf(side) == Eviction.ALL
+                                            ? StateGrade.TIME
+                                            : StateGrade.GROWS;
             state = own.compareTo(state) > 0 ? own : state;
             entries = entries.plus(own == StateGrade.CONSTANT ? held : Size.INFINITE);
             sentences.add(describe(spec, side));
+            if (layout.waitsForHiddenOrder(side)) {
+                sentences.add(
+                        "The join sees that order only in the rows that pass the filter on "
+                                + spec.side(1 - side).name()
+                                + ", so nothing is freed while none does.");
+            }
         }
         sentences.add(windowEffect);
         Guarantee guarantee =
@@ -170,7 +218,8 @@ public final class SlidingDecider {
                 entries,
                 guarantee,
                 sentences.stream().filter(s -> !s.isEmpty()).collect(Collectors.joining(" ")),
-                outranksPerKey);
+                outranksPerKey,
+                List.of());
     }
 
     private static Size rowsHeld(SlidingLayout layout, int side) {

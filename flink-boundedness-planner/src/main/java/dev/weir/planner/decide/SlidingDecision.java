@@ -18,18 +18,25 @@ public record SlidingDecision(
         Size entries,
         Guarantee guarantee,
         String reason,
-        boolean outranksPerKey) {
+        boolean outranksPerKey,
+        List<String> fixes) {
 
     /** The grade, whose reason ends with a remark that can be empty. */
     public OperatorReport grade(Verdict verdict, String remark) {
         return new OperatorReport(
-                "SlidingJoin",
-                verdict,
-                state,
-                entries.count(),
-                guarantee,
-                reason + remark,
-                List.of());
+                        "SlidingJoin",
+                        verdict,
+                        state,
+                        entries.count(),
+                        guarantee,
+                        reason + remark,
+                        fixes)
+                .relyingOn(layout.declarations());
+    }
+
+    SlidingDecision withFix(String fix) {
+        return new SlidingDecision(
+                layout, state, entries, guarantee, reason, outranksPerKey, List.of(fix));
     }
 
     public boolean isApproximate() {

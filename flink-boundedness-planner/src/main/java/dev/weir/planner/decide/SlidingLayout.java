@@ -23,7 +23,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.calcite.rex.RexNode;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.plan.nodes.exec.spec.IntervalJoinSpec.WindowBounds;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SlidingLayout {
     private final TwoWayJoin join;
+    private final Setup setup;
     private final @Nullable Constraints constraints;
     private final @Nullable Windows windows;
     private final Cells cells;
@@ -44,73 +47,91 @@ public final class SlidingLayout {
     private final List<EventTime> outputTimes = new ArrayList<>();
     private long watermarkDelay;
 
+    /** Which rows of a side leave in the end. */
+    enum Eviction {
+        NONE,
+        SOME,
+        ALL
+    }
+
     /**
-     * Lays a join out.
+     * What a join runs under, apart from declarations.
      *
      * @param trustsWatermarks whether the query's own conditions may free rows
      * @param maxRows zero for no cap
      */
-    SlidingLayout(
-            TwoWayJoin join,
+    record Setup(
+            JoinKind kind,
             Settings settings,
             boolean trustsWatermarks,
-            @Nullable Constraints constraints,
             @Nullable Windows windows,
-            long maxRows) {
-        this(
-                join,
-                settings,
-                trustsWatermarks,
-                constraints,
-                windows,
-                maxRows,
-                JoinKind.valueOf(join.original().getJoinType().name()));
+            long maxRows) {}
+
+    /**
+     * Lays a join out with only the declarations that it needs, as any of them can be false.
+     *
+     * @param keepsTimes whether it needs those too that keep an event time for operators above
+     */
+    static SlidingLayout of(
+            TwoWayJoin join, Setup setup, @Nullable Constraints constraints, boolean keepsTimes) {
+        SlidingLayout layout = new SlidingLayout(join, setup, constraints, null);
+        if (constraints == null) {
+            return layout;
+        }
+        Constraints needed = constraints;
+        for (String key : constraints.keys()) {
+            Constraints fewer = needed.without(key);
+            SlidingLayout leaner = new SlidingLayout(join, setup, fewer, layout.cells);
+            if (leaner.evictsLike(layout) && (!keepsTimes || leaner.hasOutputTimesOf(layout))) {
+                layout = leaner;
+                needed = fewer;
+            }
+        }
+        return layout;
     }
 
     static SlidingLayout ofBestWitness(TwoWayJoin join, Settings settings) {
-        return new SlidingLayout(join, settings, false, null, null, 0, JoinKind.SEMI_BY_BEST);
+        return of(join, new Setup(JoinKind.SEMI_BY_BEST, settings, false, null, 0), null, false);
     }
 
+    /**
+     * Savepoints hold rows with the fields that all declarations together would read, so a layout
+     * with fewer takes its stored row from {@code fuller}.
+     */
     private SlidingLayout(
             TwoWayJoin join,
-            Settings settings,
-            boolean trustsWatermarks,
+            Setup setup,
             @Nullable Constraints constraints,
-            @Nullable Windows windows,
-            long maxRows,
-            JoinKind kind) {
+            @Nullable Cells fuller) {
         this.join = join;
+        this.setup = setup;
         this.constraints = constraints;
-        this.windows = windows;
-        cells = new Cells(join);
+        windows = setup.windows();
+        cells = fuller == null ? new Cells(join) : fuller.withSameRow();
         Map<Difference, String> declared =
                 constraints == null ? Map.of() : constraints.differences();
         List<Difference> added = windows == null ? List.of() : windows.differences();
         List<Difference> promised = new ArrayList<>(join.differences());
         promised.addAll(declared.keySet());
-        List<Difference> relied = new ArrayList<>(trustsWatermarks ? promised : List.of());
+        List<Difference> relied = new ArrayList<>(setup.trustsWatermarks() ? promised : List.of());
         relied.addAll(added);
         closure = new TimeClosure(relied);
         ofQuery = new TimeClosure(promised);
         List.of(0, 1).forEach(side -> retentions.add(retentionOf(side)));
-        List<Promises> promises = List.of(promisesOf(0), promisesOf(1));
+        List<Promises> offered = List.of(promisesOf(0), promisesOf(1));
         List<Limit> windowLimits =
                 added.stream().map(d -> cells.limitOf(d, "weir.fallback.window")).toList();
         List<Limit> declaredLimits = new ArrayList<>();
         declared.forEach((difference, key) -> declaredLimits.add(cells.limitOf(difference, key)));
         List<Difference> indexable = new ArrayList<>(join.differences());
         indexable.addAll(added);
-        // A promise about a key is acted on when any row with that key is met.
-        boolean visitsWholeKeys = promises.stream().anyMatch(p -> p.unique() || p.isClustered());
-        List<RangeIndex> indexes =
-                IntStream.range(0, 2)
-                        .mapToObj(
-                                s ->
-                                        visitsWholeKeys
-                                                ? RangeIndex.NONE
-                                                : RangeIndexes.choose(join, s, indexable, cells))
-                        .toList();
+        if (fuller == null && offered.stream().noneMatch(p -> p.unique() || p.isClustered())) {
+            List.of(0, 1).forEach(side -> RangeIndexes.storeBest(join, side, indexable, cells));
+        }
         List<List<Shift>> times = List.of(eventTimesOf(0), eventTimesOf(1));
+        List<Promises> promises = List.of(neededOf(0, offered.get(0)), neededOf(1, offered.get(1)));
+        List<RangeIndex> indexes =
+                List.of(indexOf(0, indexable, promises), indexOf(1, indexable, promises));
         List<SideSpec> sides =
                 IntStream.range(0, 2)
                         .mapToObj(
@@ -123,11 +144,11 @@ public final class SlidingLayout {
                                                 indexes.get(s),
                                                 promises.get(s)))
                         .toList();
-        Consent consent = settings.consent();
+        Consent consent = setup.settings().consent();
         int keys = join.spec().getJoinKeySize();
         spec =
                 new SlidingSpec(
-                        kind,
+                        setup.kind(),
                         sides,
                         keys > 0,
                         stateKeys().size() < keys,
@@ -135,10 +156,49 @@ public final class SlidingLayout {
                         declaredLimits,
                         new SlidingSpec.Lateness(
                                 consent.lateRows(), consent.allowedLateness().toMillis()),
-                        settings.onViolation() == Reaction.DROP,
-                        maxRows,
+                        setup.settings().onViolation() == Reaction.DROP,
+                        setup.maxRows(),
                         consent.policy());
         List.of(0, 1).forEach(this::addOutputTimes);
+    }
+
+    /** The keys of the tables' options that it relies on. */
+    public List<String> declarations() {
+        List<String> keys = new ArrayList<>(constraints == null ? List.of() : constraints.keys());
+        keys.addAll(windows == null ? List.of() : windows.keys());
+        return keys;
+    }
+
+    Eviction evictionOf(int side) {
+        Promises partners = spec.side(1 - side).promises();
+        if (isBounded(side)) {
+            return waitsForHiddenOrder(side) ? Eviction.SOME : Eviction.ALL;
+        }
+        return partners.unique() || partners.isClustered() ? Eviction.SOME : Eviction.NONE;
+    }
+
+    /** Whether a side's rows wait for an order of which the join may see nothing. */
+    boolean waitsForHiddenOrder(int side) {
+        return retentions.get(side).clock() == Clock.ORDERED_VALUE
+                && constraints != null
+                && constraints.hidesOrder(1 - side);
+    }
+
+    private boolean isBounded(int side) {
+        Retention kept = retentions.get(side);
+        return kept.hasDeadline() || (kept.rows() > 0 && partitionOf(side).isEmpty());
+    }
+
+    private boolean evictsLike(SlidingLayout other) {
+        return IntStream.range(0, 2)
+                .allMatch(
+                        side ->
+                                evictionOf(side).compareTo(other.evictionOf(side)) >= 0
+                                        && (isBounded(side) || !other.isBounded(side)));
+    }
+
+    private boolean hasOutputTimesOf(SlidingLayout other) {
+        return outputTimes.containsAll(other.outputTimes);
     }
 
     public TwoWayJoin join() {
@@ -205,10 +265,7 @@ public final class SlidingLayout {
         if (!byValue.isEmpty()) {
             return new Retention(Clock.ORDERED_VALUE, byValue, 0, rows, lastMatch);
         }
-        boolean closesClusters =
-                constraints != null
-                        && !join.side(1 - side).eventTimes().isEmpty()
-                        && constraints.promisesOf(1 - side, cells, false, true).isClustered();
+        boolean closesClusters = constraints != null && constraints.isClustered(1 - side);
         return new Retention(
                 byTime.isEmpty() && !closesClusters ? Clock.NONE : Clock.EVENT_TIME,
                 byTime,
@@ -247,25 +304,39 @@ public final class SlidingLayout {
                         }
                     });
         }
+        Map<RexNode, Long> ofPeriods = new LinkedHashMap<>(amounts);
+        amounts.keySet().removeAll(join.periods());
         // One deadline lets the rows be kept in its order, so those that an event time beats go.
         for (EventTime time : join.side(side).eventTimes()) {
             RexNode term = join.term(side, time.expression());
             Long amount = amounts.get(term);
             if (amount != null) {
-                amounts.entrySet()
-                        .removeIf(
-                                other -> {
-                                    Long gap =
-                                            other.getKey().equals(term)
-                                                    ? null
-                                                    : known.gap(term, other.getKey());
-                                    return gap != null && amount <= gap + other.getValue();
-                                });
+                amounts.entrySet().removeIf(other -> beats(known, Map.entry(term, amount), other));
             }
         }
-        return amounts.entrySet().stream()
+        ofPeriods.keySet().retainAll(join.periods());
+        amounts.keySet().forEach(cells::cellOf);
+        // A day or a month in the key serves if it beats them all.
+        return ofPeriods.entrySet().stream()
+                .filter(
+                        period ->
+                                amounts.entrySet().stream()
+                                        .allMatch(other -> beats(known, period, other)))
+                .findFirst()
+                .map(Stream::of)
+                .orElseGet(amounts.entrySet()::stream)
                 .map(each -> new Shift(cells.cellOf(each.getKey()), each.getValue()))
                 .toList();
+    }
+
+    /** Whether one term plus its amount is never later than another. */
+    private static boolean beats(
+            TimeClosure known, Map.Entry<RexNode, Long> one, Map.Entry<RexNode, Long> other) {
+        Long gap =
+                one.getKey().equals(other.getKey())
+                        ? null
+                        : known.gap(one.getKey(), other.getKey());
+        return gap != null && one.getValue() <= gap + other.getValue();
     }
 
     private Promises promisesOf(int side) {
@@ -277,6 +348,54 @@ public final class SlidingLayout {
                         cells,
                         freesPartners == Clock.ORDERED_VALUE,
                         freesPartners == Clock.EVENT_TIME);
+    }
+
+    /**
+     * A promise about a key frees the partners before any deadline, so a duplicate misses them. It
+     * is used only where nothing else frees them, and not if the duplicate would then be returned
+     * as having no partner.
+     */
+    private Promises neededOf(int side, Promises offered) {
+        boolean isNeeded = !isBounded(1 - side);
+        // An EXISTS stops at its first partner, but a cluster would have to visit them all.
+        boolean forcesScan = side == 0 && !setup.kind().returnsPairs() && slidesAnyway();
+        return new Promises(
+                isNeeded && !setup.kind().returnsUnmatched(side)
+                        ? offered.uniqueCells()
+                        : List.of(),
+                isNeeded && !forcesScan ? offered.clusterSpan() : -1,
+                offered.orderedCell(),
+                offered.orderedSlack(),
+                offered.isChild());
+    }
+
+    /** Whether it would run, on an index, without any promise about keys. */
+    private boolean slidesAnyway() {
+        return isBounded(0) || isBounded(1) || windows != null || setup.maxRows() > 0;
+    }
+
+    /**
+     * A promise is acted on when a row with its key is visited. A unique row frees all that it
+     * visits, so it can afford to visit its whole key. A cluster may only where Flink's join would.
+     */
+    private RangeIndex indexOf(int side, List<Difference> indexable, List<Promises> promises) {
+        if (promises.stream().anyMatch(p -> p.unique() || (p.isClustered() && !slidesAnyway()))) {
+            return RangeIndex.NONE;
+        }
+        List<Shift> deadlines = retentions.get(side).deadlines();
+        // Without an index, rows lie in the order of their deadlines and need no second record.
+        boolean leavesWithKey =
+                deadlines.size() == 1
+                        && join.periods().contains(cells.termOf(side, deadlines.get(0).cell()));
+        return RangeIndexes.choose(
+                join,
+                side,
+                indexable.stream()
+                        .filter(d -> cells.isStored(d.from()) && cells.isStored(d.to()))
+                        .filter(d -> !leavesWithKey || !join.followsFromKeys(d))
+                        .toList(),
+                cells,
+                deadlines);
     }
 
     /** A side's rows can be late only if its watermark frees the other side's. */
@@ -304,11 +423,16 @@ public final class SlidingLayout {
         }
         for (EventTime own : join.side(side).eventTimes()) {
             RexNode term = join.term(side, own.expression());
+            // Flink's operators above know of no lag in a time attribute.
+            long spare =
+                    FlinkTypeFactory.isRowtimeIndicatorType(own.expression().getType())
+                            ? 0
+                            : own.lag();
             List<Long> lags = new ArrayList<>();
             for (EventTime other : join.side(1 - side).eventTimes()) {
                 Long gap = closure.gap(join.term(1 - side, other.expression()), term);
                 if (gap != null) {
-                    lags.add(Math.max(0, other.lag() - gap - own.lag()));
+                    lags.add(Math.max(0, other.lag() - gap - spare));
                 }
             }
             if (!lags.isEmpty()) {

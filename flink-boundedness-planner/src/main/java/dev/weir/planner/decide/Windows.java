@@ -129,6 +129,24 @@ final class Windows {
         return fields;
     }
 
+    /** The keys of the tables' own options that apply. */
+    List<String> keys() {
+        List<String> keys = new ArrayList<>();
+        for (int side : List.of(0, 1)) {
+            List<TableOption.Kind> kinds =
+                    partitionOf(side).isEmpty()
+                            ? List.of(TableOption.Kind.WINDOW)
+                            : List.of(TableOption.Kind.WINDOW, TableOption.Kind.PARTITION_BY);
+            Plans.tablesRead(join.side(side).base()).stream()
+                    .flatMap(table -> Stream.ofNullable(declarations.rulesOf(table)))
+                    .flatMap(
+                            rules ->
+                                    kinds.stream().flatMap(k -> Stream.ofNullable(rules.option(k))))
+                    .forEach(option -> keys.add(option.key()));
+        }
+        return keys;
+    }
+
     /** How the windows change the answer. */
     String describe() {
         List<String> effects = new ArrayList<>();

@@ -73,6 +73,11 @@ public final class Differences {
         }
     }
 
+    void addEquality(RexNode left, RexNode right) {
+        addAtMost(left, right, true);
+        addAtMost(right, left, true);
+    }
+
     private void addAtMost(RexNode smaller, RexNode larger, boolean isEquality) {
         LogicalType type = Types.of(smaller);
         boolean isTime = LinearReader.isTime(type);
@@ -80,9 +85,8 @@ public final class Differences {
             return;
         }
         long unit = isEquality ? formattedUnit(smaller, larger) : 0;
-
-        Linear low = unit > 0 ? reader.roundedDown(timeIn(smaller), unit) : reader.read(smaller);
-        Linear high = unit > 0 ? reader.roundedDown(timeIn(larger), unit) : reader.read(larger);
+        Linear low = unit > 0 ? reader.periodOf(timeIn(smaller), unit) : reader.read(smaller);
+        Linear high = unit > 0 ? reader.periodOf(timeIn(larger), unit) : reader.read(larger);
         addAtLeast(Linear.sum(high, low == null ? null : low.negate()), BigDecimal.ZERO);
         // Values of any other ordered type can still be indexed as they stand.
         RexNode from = Types.withoutCasts(smaller);

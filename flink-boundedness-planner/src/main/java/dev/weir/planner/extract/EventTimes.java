@@ -22,6 +22,9 @@ import org.apache.flink.table.planner.plan.logical.HoppingWindowSpec;
 import org.apache.flink.table.planner.plan.logical.TumblingWindowSpec;
 import org.apache.flink.table.planner.plan.logical.WindowSpec;
 import org.apache.flink.table.planner.plan.metadata.FlinkRelMetadataQuery;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupWindowAggregateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalWindowAggregateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalWindowTableFunction;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.apache.flink.table.planner.plan.trait.RelWindowProperties;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
@@ -47,7 +50,7 @@ final class EventTimes {
                 times.add(
                         new EventTime(
                                 RexInputRef.of(field, node.getRowType()),
-                                0,
+                                origin == null ? lagOfWindowTime(node, field) : 0,
                                 origin == null ? null : origin.table(),
                                 true));
             }
@@ -71,6 +74,24 @@ final class EventTimes {
         return bare instanceof RexCall call && call.isA(SqlKind.REINTERPRET)
                 ? bare(call.getOperands().get(0))
                 : bare;
+    }
+
+    /**
+     * Flink's windows over instants are on the session's clocks. When those go back, {@code
+     * window_time} is in the first pass of the repeated hour, and the window fires in the second.
+     */
+    private static long lagOfWindowTime(RelNode node, int field) {
+        return LinearReader.isInstant(RexInputRef.of(field, node.getRowType())) && hasWindow(node)
+                ? ZoneOffsets.of(node).windowTimeLag()
+                : 0;
+    }
+
+    private static boolean hasWindow(RelNode root) {
+        RelNode node = Plans.throughTransport(root);
+        return node instanceof StreamPhysicalWindowTableFunction
+                || node instanceof StreamPhysicalWindowAggregateBase
+                || node instanceof StreamPhysicalGroupWindowAggregateBase
+                || node.getInputs().stream().anyMatch(EventTimes::hasWindow);
     }
 
     /** A source that makes its own watermarks returns no field for a computed event time. */

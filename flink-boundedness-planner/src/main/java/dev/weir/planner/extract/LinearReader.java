@@ -2,10 +2,7 @@ package dev.weir.planner.extract;
 
 import dev.weir.runtime.table.FieldCodec;
 import java.math.BigDecimal;
-import java.time.Duration;
-import java.time.Instant;
 import java.time.ZoneId;
-import java.time.zone.ZoneOffsetTransition;
 import java.util.List;
 import java.util.function.Predicate;
 import org.apache.calcite.avatica.util.TimeUnitRange;
@@ -16,6 +13,7 @@ import org.apache.calcite.sql.SqlKind;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,16 +33,8 @@ final class LinearReader {
     LinearReader(ZoneId zone, Predicate<RexNode> isEventTime, Predicate<RexNode> isTerm) {
         this.isEventTime = isEventTime;
         this.isTerm = isTerm;
-        long least = zone.getRules().getOffset(Instant.EPOCH).getTotalSeconds();
-        long most = least;
-        Instant horizon = Instant.EPOCH.plus(Duration.ofDays(130 * 365));
-        for (ZoneOffsetTransition change = zone.getRules().nextTransition(Instant.EPOCH);
-                change != null && change.getInstant().isBefore(horizon);
-                change = zone.getRules().nextTransition(change.getInstant())) {
-            least = Math.min(least, change.getOffsetAfter().getTotalSeconds());
-            most = Math.max(most, change.getOffsetAfter().getTotalSeconds());
-        }
-        zoneOffset = Linear.between(least * 1_000, most * 1_000);
+        ZoneOffsets offsets = ZoneOffsets.of(zone);
+        zoneOffset = Linear.between(offsets.least(), offsets.most());
     }
 
     static boolean isTime(LogicalType type) {
@@ -67,11 +57,10 @@ final class LinearReader {
         return opened != null ? opened : isOrdered && isTerm.test(bare) ? Linear.of(bare) : null;
     }
 
-    /** A time that is rounded down to a unit of its calendar. */
-    @Nullable Linear roundedDown(RexNode time, long unit) {
-        long clockChange =
-                isInstant(time) ? zoneOffset.high().subtract(zoneOffset.low()).longValue() : 0;
-        return Linear.sum(read(time), Linear.between(1 - unit - clockChange, clockChange));
+    /** The start, on the session's clocks, of the period of a unit that holds a time. */
+    @Nullable Linear periodOf(RexNode time, long unit) {
+        Linear local = isInstant(time) ? Linear.sum(read(time), zoneOffset) : read(time);
+        return Linear.sum(local, Linear.between(1 - unit, 0));
     }
 
     private static @Nullable Linear constant(RexLiteral literal) {
@@ -108,11 +97,7 @@ final class LinearReader {
                     isInstant(time) == isInstant(call)
                             ? Linear.between(0, 0)
                             : isInstant(time) ? zoneOffset : zoneOffset.negate();
-            long unit =
-                    type.is(LogicalTypeRoot.DATE)
-                            ? DAY
-                            : Types.of(time).is(LogicalTypeRoot.DATE) ? 1 : 1_000;
-            return Linear.sum(Linear.sum(read(time), shift), Linear.between(1 - unit, 0));
+            return Linear.sum(Linear.sum(read(time), shift), cutOff(Types.of(time), type));
         }
         long unit =
                 call.isA(List.of(SqlKind.FLOOR, SqlKind.CEIL)) && operands.size() == 2
@@ -121,8 +106,23 @@ final class LinearReader {
         if (unit == 0) {
             return null;
         }
-        return Linear.sum(
-                roundedDown(time, unit), Linear.between(0, call.isA(SqlKind.CEIL) ? unit : 0));
+        // Weeks and longer units start from the date, which Flink rounds up before 1970.
+        long ahead = (call.isA(SqlKind.CEIL) ? unit : 0) + (unit > DAY ? DAY : 0);
+        return Linear.sum(read(time), Linear.between(1 - unit, ahead));
+    }
+
+    /** What a cast adds by dropping digits. Flink mostly cuts towards 1970, and not downwards. */
+    private static Linear cutOff(LogicalType from, LogicalType to) {
+        if (from.is(LogicalTypeRoot.DATE)) {
+            return Linear.between(0, 0);
+        }
+        if (to.is(LogicalTypeRoot.DATE)) {
+            boolean isInstant = from.is(LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE);
+            return Linear.between(1 - DAY, isInstant ? 0 : DAY - 1);
+        }
+        return LogicalTypeChecks.getPrecision(to) < 3
+                ? Linear.between(-999, 999)
+                : Linear.between(0, 0);
     }
 
     private @Nullable Linear sum(RexCall call) {
@@ -143,17 +143,24 @@ final class LinearReader {
                                 || isInstant(left) != isInstant(right)))) {
             return null;
         }
-        Linear second = read(right);
-        Linear sum =
-                Linear.sum(
-                        read(left),
-                        second != null && call.isA(SqlKind.MINUS) ? second.negate() : second);
-        // A date takes only the whole days of an interval.
-        boolean dropsHours =
-                type.is(LogicalTypeRoot.DATE)
-                        && sum != null
-                        && sum.low().remainder(BigDecimal.valueOf(DAY)).signum() != 0;
-        return dropsHours ? Linear.sum(sum, Linear.between(-DAY, DAY)) : sum;
+        Linear second = addend(right, type);
+        return Linear.sum(
+                addend(left, type),
+                second != null && call.isA(SqlKind.MINUS) ? second.negate() : second);
+    }
+
+    /** A date takes only the whole days of an interval. */
+    private @Nullable Linear addend(RexNode operand, LogicalType sum) {
+        Linear value = read(operand);
+        if (value == null
+                || !sum.is(LogicalTypeRoot.DATE)
+                || !Types.of(operand).is(LogicalTypeRoot.INTERVAL_DAY_TIME)) {
+            return value;
+        }
+        return value.plus() == null && value.minus() == null
+                ? Linear.between(
+                        value.low().longValue() / DAY * DAY, value.high().longValue() / DAY * DAY)
+                : Linear.sum(value, Linear.between(-DAY, DAY));
     }
 
     private static long longestOf(RexNode flag) {

@@ -44,14 +44,29 @@ public final class TimeTracer {
     private final Lineage lineage;
     private final Declarations declarations;
     private final Predicate<RelNode> isInsertOnly;
+    private final boolean passesFirstRows;
 
     /** A node that returns some of its input's rows unchanged, and at once. */
     public interface Filtering {}
 
     public TimeTracer(Lineage lineage, Declarations declarations, Predicate<RelNode> isInsertOnly) {
+        this(lineage, declarations, isInsertOnly, false);
+    }
+
+    private TimeTracer(
+            Lineage lineage,
+            Declarations declarations,
+            Predicate<RelNode> isInsertOnly,
+            boolean passesFirstRows) {
+        this.passesFirstRows = passesFirstRows;
         this.lineage = lineage;
         this.declarations = declarations;
         this.isInsertOnly = isInsertOnly;
+    }
+
+    /** A tracer that also passes a deduplication in any field, if that returns only inserts. */
+    public TimeTracer ofInserts() {
+        return new TimeTracer(lineage, declarations, isInsertOnly, true);
     }
 
     /**
@@ -138,7 +153,12 @@ public final class TimeTracer {
                         : window.getWindowStartColumns().get(field)
                                 ? EventTimes.sizeOf(window.getWindowSpec())
                                 : null;
-        return rest == null ? null : TimeTrace.of(Step.plus(rest.toMillis()), Step.TO_INSTANT);
+        if (rest == null) {
+            return null;
+        }
+        long late = ZoneOffsets.of(node).windowEndLag();
+        return (late == 0 ? TimeTrace.of() : TimeTrace.of(Step.plus(late)))
+                .after(List.of(Step.plus(rest.toMillis()), Step.TO_INSTANT));
     }
 
     private @Nullable TimeTrace ofDeclared(JoinSide side, RexInputRef field) {
@@ -172,8 +192,12 @@ public final class TimeTracer {
     private @Nullable TimeTrace below(JoinSide side, int field) {
         RelNode node = side.base();
         RelNode shared = Plans.sharedBlockOf(node);
-        if (shared != null || node instanceof Calc) {
-            return ofField(shared != null ? shared : node, field);
+        if (shared != null) {
+            return ofField(shared, field);
+        }
+        if (node instanceof Calc calc) {
+            JoinSide opened = JoinSide.inside(calc, lineage);
+            return of(opened, opened.row().get(field));
         }
         if (node instanceof Union) {
             return common(node.getInputs().stream().map(input -> ofField(input, field)).toList());
@@ -204,7 +228,12 @@ public final class TimeTracer {
 
     private boolean passesAtOnce(RelNode node, int field) {
         if (node instanceof StreamPhysicalRank rank) {
-            return rank.partitionKey().get(field) && !waitsForAnotherTime(rank);
+            boolean isFinal =
+                    rank.partitionKey().get(field)
+                            || (passesFirstRows
+                                    && field < rank.getInput().getRowType().getFieldCount()
+                                    && isInsertOnly.test(rank));
+            return isFinal && !waitsForAnotherTime(rank);
         }
         boolean holdsNoRow =
                 node instanceof Filtering

@@ -3,7 +3,9 @@ package dev.weir.planner.extract;
 import dev.weir.planner.extract.Differences.Difference;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Join;
@@ -25,7 +27,9 @@ public final class TwoWayJoin {
     private final StreamPhysicalJoin regular;
     private final List<JoinSide> sides;
     private final int leftWidth;
-    private final List<Difference> differences;
+    private final List<Difference> differences = new ArrayList<>();
+    private final Set<Difference> ofKeys = new HashSet<>();
+    private final Set<RexNode> periods = new HashSet<>();
 
     /** Takes a regular or an interval join. */
     public TwoWayJoin(Join join, Lineage lineage) {
@@ -69,7 +73,79 @@ public final class TwoWayJoin {
                         term -> isTerm(term, row));
         Differences found = new Differences(reader, term -> isTerm(term, row));
         conditions.forEach(found::add);
-        differences = found.found();
+        differences.addAll(found.found());
+        for (int key = 0; key < spec().getJoinKeySize(); key++) {
+            if (spec().getFilterNulls()[key]) {
+                addPeriod(reader, term(0, keysOf(0).get(key)), term(1, keysOf(1).get(key)));
+            }
+        }
+    }
+
+    /** The same join with more event times, and more that is true of its results. */
+    TwoWayJoin(TwoWayJoin join, List<List<EventTime>> times, List<Difference> more) {
+        original = join.original;
+        regular = join.regular;
+        leftWidth = join.leftWidth;
+        sides =
+                List.of(
+                        withTimes(join.side(0), times.get(0)),
+                        withTimes(join.side(1), times.get(1)));
+        differences.addAll(join.differences);
+        differences.addAll(more);
+        ofKeys.addAll(join.ofKeys);
+        ofKeys.addAll(more);
+        periods.addAll(join.periods);
+        more.forEach(difference -> periods.add(difference.from()));
+    }
+
+    private static JoinSide withTimes(JoinSide side, List<EventTime> more) {
+        List<EventTime> times = new ArrayList<>(side.eventTimes());
+        times.addAll(more);
+        return new JoinSide(side.base(), side.filters(), side.row(), times, side.facts());
+    }
+
+    /**
+     * Makes terms of two equal keys that round a time to a day or more. Flink rounds up before
+     * 1970, so a time says less of where its period ends than the key does.
+     */
+    private void addPeriod(LinearReader reader, RexNode left, RexNode right) {
+        if (!isTime(left) || !isTime(right) || isInstant(left) != isInstant(right)) {
+            return;
+        }
+        Differences equal = new Differences(reader, term -> true);
+        equal.addEquality(left, right);
+        ofKeys.addAll(equal.found());
+        boolean isPeriod = false;
+        for (RexNode key : List.of(left, right)) {
+            Linear form = reader.read(key);
+            RexNode time = form == null || form.minus() != null ? null : form.plus();
+            if (form != null
+                    && time != null
+                    && form.high().subtract(form.low()).longValue() >= LinearReader.DAY) {
+                isPeriod = true;
+                periods.add(key);
+                differences.add(new Difference(time, form.low().longValue(), key, false));
+                differences.add(new Difference(key, -form.high().longValue(), time, false));
+            }
+        }
+        if (isPeriod) {
+            List<Difference> same =
+                    List.of(
+                            new Difference(left, 0, right, false),
+                            new Difference(right, 0, left, false));
+            differences.addAll(same);
+            ofKeys.addAll(same);
+        }
+    }
+
+    /** The terms that stand for a period of time which both rows of a result share. */
+    public Set<RexNode> periods() {
+        return periods;
+    }
+
+    /** Whether a difference holds for any two rows with one key. */
+    public boolean followsFromKeys(Difference difference) {
+        return ofKeys.contains(difference);
     }
 
     /** The node that is in the plan. */
@@ -120,7 +196,11 @@ public final class TwoWayJoin {
     }
 
     public String nameOf(RexNode term) {
-        return side(sideOf(term)).nameOf(local(term));
+        RexNode text = TimeBuckets.textIn(local(term));
+        JoinSide own = side(sideOf(term));
+        return text != null && periods.contains(term)
+                ? "the start of " + own.nameOf(text)
+                : own.nameOf(local(term));
     }
 
     public static boolean isTime(RexNode term) {
