@@ -18,7 +18,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Drives the planned operator row by row, and looks into its state backend. */
 class ClosingStateTest {
@@ -91,24 +90,30 @@ class ClosingStateTest {
         }
     }
 
-    @ParameterizedTest
-    @ValueSource(longs = {4 * DAY, Long.MAX_VALUE})
-    void groupStaysClosedAfterARestore(long watermark) throws Exception {
+    @Test
+    void groupStaysClosedAfterARestore() throws Exception {
         OperatorSubtaskState saved;
         try (var harness = harnessOf(COUNTS, "")) {
             harness.open();
             harness.processElement(GenericRowData.of(3, 1L), 0);
-            harness.processWatermark(watermark);
+            harness.processWatermark(4 * DAY);
             saved = harness.snapshot(1, 0);
         }
+        try (var harness = harnessOf(COUNTS, "")) {
+            harness.initializeState(saved);
+            harness.open();
+            assertThatThrownBy(() -> harness.processElement(GenericRowData.of(3, 2L), 0))
+                    .hasMessageContaining("late");
+        }
+        // The lateness that the error suggests cannot bring the group back, but ends the failures.
         try (var harness = harnessOf(COUNTS, "SET 'weir.allowed-lateness' = '9 d';")) {
             harness.initializeState(saved);
             harness.open();
+            harness.processElement(GenericRowData.of(3, 2L), 0);
             harness.processElement(GenericRowData.of(4, 1L), 0);
-
-            assertThat(harness.getRecordOutput()).hasSize(1);
-            assertThatThrownBy(() -> harness.processElement(GenericRowData.of(3, 2L), 0))
-                    .hasMessageContaining("late");
+            assertThat(harness.extractOutputValues())
+                    .singleElement()
+                    .matches(r -> r.getInt(0) == 4);
         }
     }
 

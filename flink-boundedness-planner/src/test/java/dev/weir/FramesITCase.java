@@ -119,8 +119,9 @@ class FramesITCase {
                         + " GROUP BY 1");
     }
 
+    /** No partition expires here. Flink would give a late row a partial frame then. */
     @ParameterizedTest
-    @ValueSource(strings = {"ROWS 5 PRECEDING", "RANGE INTERVAL '20' HOUR PRECEDING"})
+    @ValueSource(strings = {"ROWS 5 PRECEDING", "RANGE INTERVAL '9' DAY PRECEDING"})
     void typesTiesAndLateRowsAreAsInFlink(String frame) throws Exception {
         String query =
                 "SELECT id, AVG(v) OVER w, AVG(d) OVER w, SUM(CAST(v AS TINYINT)) OVER w,"

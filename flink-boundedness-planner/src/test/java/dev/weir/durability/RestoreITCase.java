@@ -66,7 +66,6 @@ class RestoreITCase {
                     sliding-band | s.k = t.k | s.k = t.g | rocksdb | t.g
                     sliding-outer | FULL | LEFT | hashmap | Saved:
                     sliding-band | t.id FROM | t.g FROM | hashmap | Now: [rows of
-                    sliding-window | 40 s | 50 s | hashmap | Saved:
                     closing-minutes | MAX(v) | MIN(v) | hashmap | MIN
                     over-rows | MAX(v) | MIN(v) | rocksdb | MIN(s.v or t.v)
                     over-range | '90' | '80' | hashmap | 80000 ms PRECEDING

@@ -122,13 +122,33 @@ record SlidingWiring<L, R>(
                 Promises.NONE);
     }
 
-    /** As in SQL: a band on a value is best, then one on time, and then an inequality. */
+    /** As in SQL: a band on a value and one on time are best together, and then an inequality. */
     private RangeIndex indexOf(int side) {
         EventSpan span = bounds.span;
-        if (band != null && (band.isClosed() || span == null)) {
-            return band.indexOf(side);
+        if (span == null) {
+            return band == null ? RangeIndex.NONE : band.indexOf(side);
         }
-        return span == null ? RangeIndex.NONE : span.indexOf(side);
+        RangeIndex byTime = span.indexOf(side);
+        if (band == null || !band.isClosed()) {
+            return byTime;
+        }
+        RangeIndex byValue = band.indexOf(side);
+        // Where keys share a tree, the order of deadlines would mix them.
+        boolean sharesTree = hasKey() && !dividesState();
+        return sharesTree
+                ? byValue
+                : new RangeIndex(
+                        byValue.cell(),
+                        byValue.lows(),
+                        byValue.highs(),
+                        plus(byTime.lows(), span.reachOf(side)),
+                        plus(byTime.highs(), span.reachOf(side)));
+    }
+
+    private static List<Shift> plus(List<Shift> times, long amount) {
+        return times.stream()
+                .map(time -> new Shift(time.cell(), Shift.add(time.amount(), amount)))
+                .toList();
     }
 
     private List<String> cellNamesOf(Input<?> input) {

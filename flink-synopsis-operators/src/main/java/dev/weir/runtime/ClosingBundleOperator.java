@@ -2,6 +2,8 @@ package dev.weir.runtime;
 
 import java.time.Duration;
 import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.InternalTimeServiceManager.ShouldStopAdvancingFn;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.tasks.ProcessingTimeService;
@@ -10,7 +12,6 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.operators.bundle.KeyedMapBundleOperator;
 import org.apache.flink.table.runtime.operators.bundle.MapBundleFunction;
 import org.apache.flink.table.runtime.operators.bundle.trigger.BundleTrigger;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Runs Flink's own mini-batch aggregate or deduplication, and closes its groups.
@@ -20,13 +21,13 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("NullAway.Init") // Flink calls open first.
 public final class ClosingBundleOperator<V>
-        extends KeyedMapBundleOperator<RowData, V, RowData, RowData> {
+        extends KeyedMapBundleOperator<RowData, V, RowData, RowData> implements BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
     private final ClosingPlan plan;
     private final long latencyMillis;
     private transient GroupCloser closer;
-    private transient @Nullable Watermark waiting;
+    private transient boolean watermarkWaits;
     private transient boolean hasRows;
     private transient boolean timerIsSet;
 
@@ -42,7 +43,7 @@ public final class ClosingBundleOperator<V>
 
     @Override
     public void open() throws Exception {
-        closer = new GroupCloser(this, plan, getOperatorStateBackend());
+        closer = new GroupCloser(this, plan, getOperatorStateBackend(), this::catchUp);
         super.open();
     }
 
@@ -71,16 +72,32 @@ public final class ClosingBundleOperator<V>
 
     @Override
     public void processWatermark(Watermark mark) throws Exception {
-        waiting = mark;
-        if (!hasRows || mark.equals(Watermark.MAX_WATERMARK)) {
-            finishBundle();
+        closer.clock().watermark(0, mark);
+    }
+
+    @Override
+    public void endInput() throws Exception {
+        finishBundle();
+        closer.clock().end(0);
+    }
+
+    private boolean catchUp(ShouldStopAdvancingFn stop) throws Exception {
+        watermarkWaits = hasRows;
+        if (watermarkWaits) {
+            return true;
         }
+        boolean isDone = closer.catchUp(() -> {}, stop);
+        if (isDone) {
+            closer.clock().forward(output, closer.clock().delayedBy(0));
+        }
+        return isDone;
     }
 
     /** No watermark passes once the stream is idle. */
     @Override
     public void processWatermarkStatus(WatermarkStatus status) throws Exception {
         finishBundle();
+        closer.clock().status(0, status);
         super.processWatermarkStatus(status);
     }
 
@@ -88,10 +105,8 @@ public final class ClosingBundleOperator<V>
     public void finishBundle() throws Exception {
         super.finishBundle();
         hasRows = false;
-        if (waiting != null) {
-            closer.advance(waiting.getTimestamp(), () -> {});
-            output.emitWatermark(waiting);
-            waiting = null;
+        if (watermarkWaits) {
+            closer.clock().advance();
         }
     }
 
@@ -104,5 +119,13 @@ public final class ClosingBundleOperator<V>
     public void finish() throws Exception {
         super.finish();
         closer.publish();
+    }
+
+    @Override
+    public void close() throws Exception {
+        if (closer != null) {
+            closer.close();
+        }
+        super.close();
     }
 }

@@ -3,17 +3,21 @@ package dev.weir.runtime;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.InternalTimeServiceManager.ShouldStopAdvancingFn;
 import org.apache.flink.streaming.api.operators.InternalTimerServiceImpl;
 import org.apache.flink.streaming.api.operators.KeyedProcessOperator;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.operators.rank.AbstractTopNFunction;
 import org.apache.flink.table.runtime.operators.rank.UpdatableTopNFunction;
 
 /** Runs Flink's own aggregate, Top-N or deduplication, and closes its groups. */
 @SuppressWarnings("NullAway.Init") // Flink calls open first.
-public final class ClosingOperator extends KeyedProcessOperator<RowData, RowData, RowData> {
+public final class ClosingOperator extends KeyedProcessOperator<RowData, RowData, RowData>
+        implements BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
     private final ClosingPlan plan;
@@ -31,7 +35,7 @@ public final class ClosingOperator extends KeyedProcessOperator<RowData, RowData
 
     @Override
     public void open() throws Exception {
-        closer = new GroupCloser(this, plan, getOperatorStateBackend());
+        closer = new GroupCloser(this, plan, getOperatorStateBackend(), this::catchUp);
         super.open();
         functionsTimers =
                 (InternalTimerServiceImpl<?, ?>)
@@ -48,9 +52,29 @@ public final class ClosingOperator extends KeyedProcessOperator<RowData, RowData
 
     @Override
     public void processWatermark(Watermark mark) throws Exception {
-        functionsTimers.advanceWatermark(mark.getTimestamp());
-        closer.advance(mark.getTimestamp(), this::flushFunction);
-        output.emitWatermark(mark);
+        closer.clock().watermark(0, mark);
+    }
+
+    @Override
+    public void processWatermarkStatus(WatermarkStatus status) throws Exception {
+        closer.clock().status(0, status);
+        super.processWatermarkStatus(status);
+    }
+
+    @Override
+    public void endInput() throws Exception {
+        closer.clock().end(0);
+    }
+
+    private boolean catchUp(ShouldStopAdvancingFn stop) throws Exception {
+        long watermark = closer.clock().delayedBy(0);
+        boolean isDone =
+                functionsTimers.tryAdvanceWatermark(watermark, stop)
+                        && closer.catchUp(this::flushFunction, stop);
+        if (isDone) {
+            closer.clock().forward(output, watermark);
+        }
+        return isDone;
     }
 
     /**
@@ -73,5 +97,13 @@ public final class ClosingOperator extends KeyedProcessOperator<RowData, RowData
     public void finish() throws Exception {
         super.finish();
         closer.publish();
+    }
+
+    @Override
+    public void close() throws Exception {
+        if (closer != null) {
+            closer.close();
+        }
+        super.close();
     }
 }

@@ -9,6 +9,7 @@ import java.util.List;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.InternalTimeServiceManager.ShouldStopAdvancingFn;
 import org.apache.flink.streaming.api.operators.InternalTimer;
 import org.apache.flink.streaming.api.operators.InternalTimerService;
 import org.apache.flink.streaming.api.operators.InternalTimerServiceImpl;
@@ -39,12 +40,19 @@ final class DeadlineTimers<K> implements SlidingJoin.Timers {
                     new Triggerable<>() {
                         @Override
                         public void onEventTime(InternalTimer<K, VoidNamespace> timer) {
-                            expiry.expire(side, Math.max(timer.getTimestamp(), lastDue(side)));
+                            fire(timer, !usesProcessingTime(side));
                         }
 
                         @Override
                         public void onProcessingTime(InternalTimer<K, VoidNamespace> timer) {
-                            onEventTime(timer);
+                            fire(timer, usesProcessingTime(side));
+                        }
+
+                        /** A timer on the other clock is left from before a change of window. */
+                        private void fire(InternalTimer<K, VoidNamespace> timer, boolean isOwn) {
+                            if (isOwn) {
+                                expiry.expire(side, Math.max(timer.getTimestamp(), lastDue(side)));
+                            }
                         }
                     };
             services.add(
@@ -71,7 +79,7 @@ final class DeadlineTimers<K> implements SlidingJoin.Timers {
 
     private void replace(int side, long from, long to) {
         InternalTimerService<VoidNamespace> service = services.get(side);
-        boolean isProcessing = spec.side(side).retention().clock() == Clock.PROCESSING_TIME;
+        boolean isProcessing = usesProcessingTime(side);
         if (from != Long.MAX_VALUE && isProcessing) {
             service.deleteProcessingTimeTimer(VoidNamespace.INSTANCE, from);
         } else if (from != Long.MAX_VALUE) {
@@ -84,12 +92,34 @@ final class DeadlineTimers<K> implements SlidingJoin.Timers {
         }
     }
 
-    /** Fires what is due. In batch execution, Flink does so itself at the end of each key. */
-    void advance(int side) throws Exception {
-        if (services.get(side) instanceof InternalTimerServiceImpl<?, ?> service
-                && lastDue(side) > service.currentWatermark()) {
-            service.advanceWatermark(lastDue(side));
+    /** Fires what is due, unless it is stopped first. Returns whether it has fired all. */
+    boolean catchUp(ShouldStopAdvancingFn stop) throws Exception {
+        for (int side = 0; side < 2; side++) {
+            if (!usesProcessingTime(side)
+                    && services.get(side) instanceof InternalTimerServiceImpl<?, ?> service
+                    && !service.tryAdvanceWatermark(lastDue(side), stop)) {
+                return false;
+            }
         }
+        return true;
+    }
+
+    /** Fires every timer of event time. */
+    void fireAll() throws Exception {
+        for (InternalTimerService<VoidNamespace> each : services) {
+            if (each instanceof InternalTimerServiceImpl<?, ?> service) {
+                service.advanceWatermark(Long.MAX_VALUE);
+            }
+        }
+    }
+
+    /** In batch execution, Flink fires the timers itself at the end of each key. */
+    boolean fireByKey() {
+        return !(services.get(0) instanceof InternalTimerServiceImpl<?, ?>);
+    }
+
+    private boolean usesProcessingTime(int side) {
+        return spec.side(side).retention().clock() == Clock.PROCESSING_TIME;
     }
 
     private long lastDue(int side) {

@@ -1,27 +1,18 @@
 package dev.weir.runtime;
 
 import dev.weir.core.closing.ClosingRule;
-import dev.weir.core.closing.Horizon;
-import dev.weir.core.sliding.LateRows;
+import dev.weir.core.closing.ClosingRule.Kind;
 import dev.weir.core.sliding.OrderedFloor;
 import dev.weir.core.sliding.Shift;
-import dev.weir.core.tree.PagedTree;
-import dev.weir.core.value.Tuple;
+import dev.weir.core.time.Frontier;
+import dev.weir.runtime.LastingAdmission.Loss;
 import dev.weir.runtime.state.ClearableStateStore;
-import dev.weir.runtime.state.KeyedPages;
-import dev.weir.runtime.state.StoredClocks;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import org.apache.flink.api.common.state.OperatorStateStore;
-import org.apache.flink.metrics.MetricGroup;
-import org.apache.flink.runtime.state.CheckpointableKeyedStateBackend;
-import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.VoidNamespace;
-import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.InternalTimeServiceManager.ShouldStopAdvancingFn;
 import org.apache.flink.streaming.api.operators.InternalTimer;
-import org.apache.flink.streaming.api.operators.InternalTimerServiceImpl;
 import org.apache.flink.streaming.api.operators.Triggerable;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.function.ThrowingRunnable;
@@ -35,36 +26,27 @@ import org.jspecify.annotations.Nullable;
  * timer services.
  */
 final class GroupCloser implements Triggerable<RowData, VoidNamespace> {
-    /**
-     * Nothing in a row shows that its cluster has closed, so this many keys are remembered to
-     * notice a false declaration.
-     */
-    static final int REMEMBERED_CLUSTERS = 65_536;
-
     private static final long NEVER = GroupKeys.NEVER;
 
     private final AbstractStreamOperator<RowData> operator;
     private final ClosingPlan plan;
     private final ClosingRule rule;
     private final ClearableStateStore states;
-    private final KeyedPages<RowData> pages = new KeyedPages<>();
-
-    /** Holds one record for an open group: its deadline. */
-    private final PagedTree deadlines = new PagedTree(pages);
-
-    private final InternalTimerServiceImpl<?, VoidNamespace> timers;
-    private final StoredClocks clocks;
+    private final GroupDeadlines deadlines;
+    private final OperatorClock clock;
+    private final LastingAdmission admission;
     private final OrderedFloor floor;
-    private final Set<RowData> closedClusters = new LinkedHashSet<>();
+    private final ClosedKeys closedClusters = new ClosedKeys();
     private final LastingCounter open;
     private final LastingCounter closed;
-    private final LastingCounter late;
-    private final LastingCounter violations;
-    private final StallWatch stall;
+
+    /** Along event time or the ordered column, as deadlines are. */
+    private final Frontier frontier;
+
     private long earliestOnTime = Long.MIN_VALUE;
 
-    /** The groups whose deadline is below this are closed. */
-    private long clock = Long.MIN_VALUE;
+    /** The groups whose deadline is below this are closed, even if they have yet to be freed. */
+    private long closedBelow = Long.MIN_VALUE;
 
     private @Nullable ThrowingRunnable<Exception> beforeClosing;
 
@@ -72,94 +54,120 @@ final class GroupCloser implements Triggerable<RowData, VoidNamespace> {
      * Must come before the function opens, as it replaces the store from which that gets its state.
      */
     GroupCloser(
-            AbstractStreamOperator<RowData> operator, ClosingPlan plan, OperatorStateStore store)
+            AbstractStreamOperator<RowData> operator,
+            ClosingPlan plan,
+            OperatorStateStore store,
+            OperatorClock.Follower follower)
             throws Exception {
         this.operator = operator;
         this.plan = plan;
         rule = plan.rule();
-        CheckpointableKeyedStateBackend<RowData> backend =
-                (CheckpointableKeyedStateBackend<RowData>) operator.<RowData>getKeyedStateBackend();
-        pages.open(backend, plan.format());
-        states = new ClearableStateStore(backend, operator.getRuntimeContext()::createSerializer);
+        deadlines = new GroupDeadlines(operator, plan, this);
+        states =
+                new ClearableStateStore(
+                        operator.getKeyedStateBackend(),
+                        operator.getRuntimeContext()::createSerializer);
         operator.getRuntimeContext().setKeyedStateStore(states);
-        timers =
-                (InternalTimerServiceImpl<?, VoidNamespace>)
-                        operator.getInternalTimerService(
-                                "deadlines", VoidNamespaceSerializer.INSTANCE, this);
-        clocks = new StoredClocks(store, backend.getKeyGroupRange());
+        clock = new OperatorClock(operator, store, "clocks", List.of(plan.input()), follower);
+        boolean isOrdered = rule.kind() == Kind.ORDER;
+        frontier = isOrdered ? clock.progress().values(0) : clock.progress().times(0);
+        clock.restoreFormat1(frontier, -1, isOrdered ? 0 : plan.lateness().allowed());
+        deadlines.migrate(operator, frontier);
         floor = new OrderedFloor(rule.amount());
+        admission =
+                new LastingAdmission(
+                        operator,
+                        store,
+                        plan.lateness().rows(),
+                        plan.dropsViolations(),
+                        Loss.values());
         open = new LastingCounter("entries", store);
         closed = new LastingCounter("closed", store);
-        late = new LastingCounter("late", store);
-        violations = new LastingCounter("violations", store);
-        stall =
-                new StallWatch(
-                        plan.input(), operator.getProcessingTimeService(), () -> earliestOnTime);
-        MetricGroup group = operator.getMetricGroup();
-        StallWatch.register(group, stall);
-        group.gauge("entriesHeld", open::getCount);
-        group.counter("numGroupsClosed", closed);
-        group.counter("numLateRows", late);
-        group.counter("numViolations", violations);
+        operator.getMetricGroup().gauge("entriesHeld", open::getCount);
+        operator.getMetricGroup().counter("numGroupsClosed", closed);
+    }
+
+    OperatorClock clock() {
+        return clock;
     }
 
     /** Whether a row of the current key may reach the function. */
     boolean admits(RowData row) {
-        stall.waits();
-        if (rule.kind() == ClosingRule.Kind.ORDER && !row.isNullAt(rule.valueField())) {
-            floor.note(timeOf(row), plan.keys().numberAt(row, rule.valueField()));
+        clock.waitsFor(0);
+        Long known = deadlines.get();
+        long time = timeOf(row);
+        long deadline = known != null ? known : deadlineOf(row, time);
+        long latest = time != NEVER || rule.kind() != Kind.TIME ? time : deadline;
+        if (latest != NEVER) {
+            clock.progress().sawRow(0, withLateness(latest));
         }
-        Tuple known = deadlines.get(Tuple.EMPTY);
-        if (known != null) {
-            return rule.kind() != ClosingRule.Kind.CLUSTER
-                    || fitsCluster(row, known.getLong(0))
-                    || rejectViolation(row);
+        boolean isAdmitted =
+                deadline == NEVER
+                        || (known != null ? fitsOpenGroup(row, known) : opensGroup(row, deadline));
+        if (isAdmitted && rule.kind() == Kind.ORDER && !row.isNullAt(rule.valueField())) {
+            floor.note(time, plan.keys().numberAt(row, rule.valueField()));
         }
-        long deadline = deadlineOf(row);
-        if (deadline != NEVER) {
-            if (rule.kind() == ClosingRule.Kind.CLUSTER) {
-                if (timeOf(row) < clockOfKey()) {
-                    return rejectLate(row);
-                }
-                if (closedClusters.contains(currentKey())) {
-                    return rejectViolation(row);
-                }
-            } else if (deadline < clockOfKey()) {
-                return isOnTime(row) ? rejectViolation(row) : rejectLate(row);
+        if (isAdmitted && known == null) {
+            deadlines.set(deadline);
+            open.inc();
+        }
+        return isAdmitted;
+    }
+
+    private boolean fitsOpenGroup(RowData row, long deadline) {
+        long time = timeOf(row);
+        if (deadline < closedBelow) {
+            return reject(row, isOnTime(time));
+        }
+        boolean fits =
+                rule.kind() != Kind.CLUSTER
+                        || time == NEVER
+                        || Math.abs(time - (deadline - rule.amount())) <= rule.amount();
+        return fits || reject(row, true);
+    }
+
+    private boolean opensGroup(RowData row, long deadline) {
+        long time = timeOf(row);
+        boolean isCluster = rule.kind() == Kind.CLUSTER;
+        if (isCluster && time == NEVER) {
+            admission.get().late(() -> "a row of " + groupOf(row) + " has NULL as its rowtime");
+            return false;
+        }
+        // A row can be of any cluster whose deadline is not before it.
+        long point = isCluster ? time : deadline;
+        if (point < closedBelow) {
+            return reject(row, isOnTime(time));
+        }
+        if (frontier.hadEvicted(point)) {
+            if (frontier.hadPassed(rule.kind() == Kind.ORDER ? point : withLateness(point))) {
+                return reject(row, !isCluster && isOnTime(time) && wasOnTime(time));
             }
-            timers.registerEventTimeTimer(VoidNamespace.INSTANCE, deadline);
+            admission.get().stranded(() -> "it belongs to " + groupOf(row));
+            return false;
         }
-        deadlines.put(Tuple.EMPTY, Tuple.of(deadline));
-        open.inc();
-        return true;
+        return !(isCluster && closedClusters.contains((RowData) operator.getCurrentKey()))
+                || reject(row, true);
     }
 
     /**
-     * Closes what is due.
+     * Closes what is due, unless it is stopped first. Returns whether it has closed all.
      *
      * @param flush writes what the function holds back to its state. It runs once, if a group
      *     closes.
      */
-    void advance(long watermark, ThrowingRunnable<Exception> flush) throws Exception {
+    boolean catchUp(ThrowingRunnable<Exception> flush, ShouldStopAdvancingFn stop)
+            throws Exception {
         beforeClosing = flush;
-        if (watermark == Long.MAX_VALUE) {
-            // The clock goes only as far as the last group, so that a job that is restored on new
-            // files can open later ones.
-            timers.advanceWatermark(NEVER - 1);
-        } else if (watermark != Long.MIN_VALUE) {
-            earliestOnTime =
-                    Math.max(earliestOnTime, Shift.add(watermark, -plan.lateness().allowed()));
-            stall.watermarkMayHaveMoved();
-            clock =
-                    Math.max(
-                            clock,
-                            rule.kind() == ClosingRule.Kind.ORDER
-                                    ? floor.advance(earliestOnTime)
-                                    : earliestOnTime);
-            if (clock != Long.MIN_VALUE) {
-                timers.advanceWatermark(clock - 1);
+        long watermark = clock.progress().trusted(0);
+        if (watermark != Long.MIN_VALUE) {
+            earliestOnTime = Shift.add(watermark, -plan.lateness().allowed());
+            closedBelow = earliestOnTime;
+            if (rule.kind() == Kind.ORDER) {
+                closedBelow = floor.advance(earliestOnTime);
+                frontier.pass(closedBelow);
             }
         }
+        return deadlines.fireBelow(closedBelow, stop);
     }
 
     @Override
@@ -170,14 +178,12 @@ final class GroupCloser implements Triggerable<RowData, VoidNamespace> {
             operator.setCurrentKey(timer.getKey());
         }
         states.clearCurrentKey();
-        deadlines.remove(Tuple.EMPTY);
-        clock = Math.max(clock, timer.getTimestamp() + 1);
+        deadlines.remove();
+        frontier.evict(timer.getTimestamp());
         open.dec();
         closed.inc();
-        if (rule.kind() == ClosingRule.Kind.CLUSTER
-                && closedClusters.add(timer.getKey())
-                && closedClusters.size() > REMEMBERED_CLUSTERS) {
-            closedClusters.remove(closedClusters.iterator().next());
+        if (rule.kind() == Kind.CLUSTER) {
+            closedClusters.add(timer.getKey());
         }
     }
 
@@ -187,85 +193,75 @@ final class GroupCloser implements Triggerable<RowData, VoidNamespace> {
     }
 
     void save() throws Exception {
-        pages.flush();
-        clocks.save(clock);
-        for (LastingCounter counter : List.of(open, closed, late, violations)) {
-            counter.save();
-        }
+        deadlines.flush();
+        clock.save();
+        admission.save();
+        open.save();
+        closed.save();
     }
 
     void publish() {
-        late.publish(operator, "rows late");
-        violations.publish(operator, "violations");
+        admission.publish();
     }
 
-    private long deadlineOf(RowData row) {
-        if (rule.kind() == ClosingRule.Kind.CLUSTER) {
-            return plan.keys().hasNullIn(rule.horizons().get(0), row)
-                    ? NEVER
-                    : Shift.add(timeOf(row), rule.amount());
+    void close() throws Exception {
+        if (clock.hasFinished()) {
+            beforeClosing = null;
+            deadlines.fireBelow(NEVER, () -> false);
         }
-        long least = NEVER;
-        for (Horizon horizon : rule.horizons()) {
-            least = Math.min(least, plan.keys().horizonOf(horizon, row));
+    }
+
+    private long deadlineOf(RowData row, long time) {
+        if (rule.kind() != Kind.CLUSTER) {
+            return deadlines.horizonOf(row);
         }
-        return least;
+        return plan.keys().hasNullIn(rule.horizons().get(0), row)
+                ? NEVER
+                : Shift.add(time, rule.amount());
     }
 
-    private boolean fitsCluster(RowData row, long deadline) {
-        return deadline == NEVER
-                || Math.abs(timeOf(row) - (deadline - rule.amount())) <= rule.amount();
-    }
-
-    private boolean isOnTime(RowData row) {
-        return rule.time().cell() >= 0
-                && timeOf(row)
-                        >= (rule.kind() == ClosingRule.Kind.ORDER ? earliestOnTime : clockOfKey());
-    }
-
+    /** The row's event time, or {@link #NEVER} if that is NULL or the rule reads none. */
     private long timeOf(RowData row) {
         int field = rule.time().cell();
-        return row.isNullAt(field)
+        return field < 0 || row.isNullAt(field)
                 ? NEVER
                 : Shift.add(plan.keys().numberAt(row, field), rule.time().amount());
     }
 
-    private RowData currentKey() {
-        return (RowData) operator.getCurrentKey();
+    private boolean isOnTime(long time) {
+        return time != NEVER && time >= earliestOnTime;
     }
 
-    private long clockOfKey() {
-        int keyGroups = operator.getRuntimeContext().getTaskInfo().getMaxNumberOfParallelSubtasks();
-        return Math.max(
-                clock,
-                clocks.restored(KeyGroupRangeAssignment.assignToKeyGroup(currentKey(), keyGroups)));
+    private boolean wasOnTime(long time) {
+        return !clock.progress().times(0).hadPassed(withLateness(time));
     }
 
-    private boolean rejectLate(RowData row) {
-        late.inc();
-        if (plan.lateness().rows() == LateRows.DROP) {
-            return false;
+    private long withLateness(long time) {
+        return Shift.add(time, plan.lateness().allowed());
+    }
+
+    /** A row that is on time, and yet does not fit, shows that a declaration is false. */
+    private boolean reject(RowData row, boolean isOnTime) {
+        if (isOnTime) {
+            admission
+                    .get()
+                    .violation(
+                            1,
+                            () ->
+                                    "A row of "
+                                            + groupOf(row)
+                                            + " contradicts '"
+                                            + rule.declaration()
+                                            + "'");
+        } else {
+            admission
+                    .get()
+                    .late(() -> "the watermark of " + plan.input() + " has passed " + groupOf(row));
         }
-        throw new IllegalStateException(
-                "A row is late: the watermark of "
-                        + plan.input()
-                        + " has passed its group "
-                        + plan.printer().describe(row)
-                        + ". Delay the watermark, raise 'weir.allowed-lateness', or set"
-                        + " 'weir.late-rows' to 'drop'.");
+        return false;
     }
 
-    private boolean rejectViolation(RowData row) {
-        violations.inc();
-        if (plan.dropsViolations()) {
-            return false;
-        }
-        throw new IllegalStateException(
-                "A row of the group "
-                        + plan.printer().describe(row)
-                        + " contradicts '"
-                        + rule.declaration()
-                        + "'. Correct the declaration, or set 'weir.on-violation' to 'drop' to drop"
-                        + " and count such rows.");
+    private String groupOf(RowData row) {
+        return "the group " + plan.printer().describe(row);
     }
 }

@@ -4,11 +4,11 @@ import dev.weir.core.relation.Bag;
 import dev.weir.core.relation.Change;
 import dev.weir.core.relation.Stage;
 import dev.weir.core.relation.StageSpec;
-import dev.weir.core.sliding.LateRows;
 import dev.weir.core.sliding.Shift;
+import dev.weir.core.time.Frontier;
 import dev.weir.core.tree.PagedTree;
 import dev.weir.core.value.Tuple;
-import dev.weir.runtime.state.ClosedInstants;
+import dev.weir.runtime.LastingAdmission.Loss;
 import dev.weir.runtime.state.KeyedPages;
 import dev.weir.runtime.state.StoredReaders;
 import dev.weir.runtime.state.StoredSerializers;
@@ -18,6 +18,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import org.apache.flink.api.common.state.OperatorStateStore;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.metrics.Counter;
@@ -28,6 +29,8 @@ import org.apache.flink.runtime.state.VoidNamespaceSerializer;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.InternalTimeServiceManager.ShouldStopAdvancingFn;
 import org.apache.flink.streaming.api.operators.InternalTimer;
 import org.apache.flink.streaming.api.operators.InternalTimerService;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -39,7 +42,9 @@ import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 /** Runs a {@link Stage} on keyed state. It takes and returns {@link Change}s. */
 @SuppressWarnings("NullAway.Init") // Flink calls initializeState and open first.
 public final class RelationOperator extends AbstractStreamOperator<Tuple>
-        implements OneInputStreamOperator<Tuple, Tuple>, Triggerable<Tuple, VoidNamespace> {
+        implements OneInputStreamOperator<Tuple, Tuple>,
+                BoundedOneInput,
+                Triggerable<Tuple, VoidNamespace> {
     private static final long serialVersionUID = 1L;
 
     private final String name;
@@ -49,16 +54,15 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
 
     private transient KeyedPages<Tuple> pages;
     private transient StoredSerializers serializers;
-    private transient ClosedInstants closed;
+    private transient OperatorClock clock;
     private transient StoredTotal storedEntries;
     private transient StoredReaders storedReaders;
     private transient Bag bag;
     private transient Stage stage;
     private transient InternalTimerService<VoidNamespace> timers;
-    private transient StallWatch stall;
-    private transient LastingCounter late;
+    private transient LastingAdmission admission;
     private transient Counter evicted;
-    private transient long lastAnswered;
+    private transient long lastClosed;
 
     /** The serializers decide whether saved rows and keys can still be read. */
     public RelationOperator(String name, StageSpec spec, List<TypeSerializer<?>> stored) {
@@ -91,50 +95,48 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
         pages.open(getKeyedStateBackend(), spec.format());
         serializers = new StoredSerializers(store, stored, getUserCodeClassloader());
         storedReaders = new StoredReaders(store, name, readers);
-        closed = new ClosedInstants(store, getRuntimeContext().getTaskInfo());
+        clock =
+                new OperatorClock(
+                        this, store, "closed", List.of("the input of " + name), this::catchUp);
+        clock.restoreFormat1(clock.progress().times(0), 0, spec.delay());
         storedEntries = new StoredTotal("entries");
         storedEntries.restore(store);
-        late = new LastingCounter("late", store);
+        admission = new LastingAdmission(this, store, spec.late(), false, Loss.LATE_ROWS);
     }
 
     @Override
     public void open() {
         timers = getInternalTimerService("instants", VoidNamespaceSerializer.INSTANCE, this);
-        lastAnswered = Long.MIN_VALUE;
+        lastClosed = Long.MIN_VALUE;
         bag = new Bag(new PagedTree(pages));
         stage = spec.create(bag, this::closeInTime);
-        stall =
-                new StallWatch(
-                        "the input of " + name,
-                        getProcessingTimeService(),
-                        timers::currentWatermark);
-        StallWatch.register(getMetricGroup(), stall);
         getMetricGroup().gauge("entriesHeld", this::entriesHeld);
         evicted = getMetricGroup().counter("numRowsEvicted");
-        getMetricGroup().counter("numLateRows", late);
     }
 
     @Override
     public void processElement(StreamRecord<Tuple> element) {
         long instant = element.getTimestamp();
-        long lastClosed = closed.of(getCurrentKey());
-        if (instant > lastClosed) {
+        long onTimeUpTo = Shift.add(instant, spec.delay() - 1);
+        clock.progress().sawRow(0, onTimeUpTo);
+        Frontier closed = clock.progress().times(0);
+        if (instant > lastClosed && !closed.hadEvicted(instant)) {
             stage.arrive(element.getValue(), instant);
             closeInTime(instant);
-            stall.waits();
+            clock.waitsFor(0);
             return;
         }
-        late.inc();
-        if (spec.late() == LateRows.FAIL) {
-            throw new IllegalStateException(
-                    "A record of "
-                            + name
-                            + " is late: its timestamp is "
-                            + Instant.ofEpochMilli(instant)
-                            + ", but the instants up to "
-                            + Instant.ofEpochMilli(lastClosed)
-                            + " have been answered. Delay the watermark, or give the window"
-                            + " allowedLateness or lateRecords(DROP).");
+        Supplier<String> problem =
+                () ->
+                        "a record of "
+                                + name
+                                + " has the timestamp "
+                                + Instant.ofEpochMilli(instant)
+                                + ", but that instant has been answered";
+        if (instant <= lastClosed || closed.hadPassed(onTimeUpTo)) {
+            admission.get().late(problem);
+        } else {
+            admission.get().stranded(problem);
         }
     }
 
@@ -151,7 +153,7 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
                     evicted.inc(Math.max(0, -weight));
                     output.collect(new StreamRecord<>(Change.of(row, weight), instant));
                 });
-        lastAnswered = Math.max(lastAnswered, instant);
+        clock.progress().evict(0, instant);
     }
 
     @Override
@@ -159,16 +161,27 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
 
     @Override
     public void processWatermark(Watermark mark) throws Exception {
-        if (mark.equals(Watermark.MAX_WATERMARK)) {
-            super.processWatermark(mark);
-            // A job that has ended can be restored on new input, which must come after the old.
-            closed.closeThrough(lastAnswered);
-        } else {
-            long instant = Shift.add(mark.getTimestamp(), -spec.delay());
-            super.processWatermark(new Watermark(instant));
-            closed.closeThrough(instant);
+        clock.watermark(0, mark);
+    }
+
+    @Override
+    public void endInput() throws Exception {
+        clock.end(0);
+    }
+
+    private boolean catchUp(ShouldStopAdvancingFn stop) throws Exception {
+        lastClosed = clock.delayedBy(spec.delay());
+        if (lastClosed != Long.MAX_VALUE) {
+            // The stages downstream may answer all these instants, also where this one had no
+            // change.
+            clock.progress().evict(0, lastClosed);
         }
-        stall.watermarkMayHaveMoved();
+        Watermark mark = new Watermark(lastClosed);
+        boolean isDone = getTimeServiceManager().orElseThrow().tryAdvanceWatermark(mark, stop);
+        if (isDone) {
+            clock.forward(output, lastClosed);
+        }
+        return isDone;
     }
 
     /**
@@ -182,15 +195,15 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
     public void snapshotState(StateSnapshotContext context) throws Exception {
         pages.flush();
         serializers.save();
-        closed.save();
+        clock.save();
         storedEntries.save(entriesHeld());
         storedReaders.save();
-        late.save();
+        admission.save();
     }
 
     @Override
     public void finish() {
-        late.publish(this, "rows late");
+        admission.publish();
     }
 
     private long entriesHeld() {

@@ -2,18 +2,27 @@ package dev.weir.runtime;
 
 import dev.weir.core.frame.FrameSpec;
 import dev.weir.core.frame.SlidingAggregate;
+import dev.weir.core.sliding.LateRows;
+import dev.weir.core.sliding.Shift;
+import dev.weir.core.sliding.SlidingSpec;
+import dev.weir.core.time.Frontier;
 import dev.weir.core.value.Tuple;
+import dev.weir.runtime.LastingAdmission.Loss;
 import dev.weir.runtime.state.KeyedPages;
 import dev.weir.runtime.state.StoredSerializers;
+import java.time.Instant;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.apache.flink.api.common.state.OperatorStateStore;
 import org.apache.flink.api.common.typeutils.base.BooleanSerializer;
 import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.InternalTimeServiceManager.ShouldStopAdvancingFn;
 import org.apache.flink.streaming.api.operators.InternalTimer;
 import org.apache.flink.streaming.api.operators.InternalTimerService;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -27,11 +36,15 @@ import org.apache.flink.util.FlinkRuntimeException;
 /** Runs a {@link SlidingAggregate} on keyed state. */
 @SuppressWarnings("NullAway.Init") // Flink calls initializeState and open first.
 public final class SlidingAggregateOperator extends AbstractStreamOperator<RowData>
-        implements OneInputStreamOperator<RowData, RowData>, Triggerable<RowData, Boolean> {
+        implements OneInputStreamOperator<RowData, RowData>,
+                BoundedOneInput,
+                Triggerable<RowData, Boolean> {
     private static final long serialVersionUID = 1L;
 
     private final FrameSpec spec;
     private final FrameCodec codec;
+    private final SlidingSpec.Lateness lateness;
+    private final int timeField;
     private final String input;
     private final String format;
 
@@ -46,11 +59,14 @@ public final class SlidingAggregateOperator extends AbstractStreamOperator<RowDa
     private transient NavigableMap<Long, Integer> holds;
 
     private transient LastingCounter held;
-    private transient LastingCounter late;
-    private transient StallWatch stall;
+    private transient OperatorClock clock;
+    private transient LastingAdmission admission;
     private transient long restoredRows;
+
+    /** No row that is on time has an event time at or below this. */
     private transient long watermark;
-    private transient long forwarded;
+
+    private transient boolean hasCaughtUp;
     private transient boolean inputIsIdle;
     private transient boolean outputIsIdle;
 
@@ -60,7 +76,15 @@ public final class SlidingAggregateOperator extends AbstractStreamOperator<RowDa
      * @param input the name of its tables
      * @param format the window and its calls as text. State is restored only under the same.
      */
-    public SlidingAggregateOperator(FrameSpec spec, FrameCodec codec, String input, String format) {
+    public SlidingAggregateOperator(
+            FrameSpec spec,
+            FrameCodec codec,
+            int timeField,
+            SlidingSpec.Lateness lateness,
+            String input,
+            String format) {
+        this.timeField = timeField;
+        this.lateness = lateness;
         this.spec = spec;
         this.codec = codec;
         this.input = input;
@@ -75,35 +99,34 @@ public final class SlidingAggregateOperator extends AbstractStreamOperator<RowDa
         serializers =
                 new StoredSerializers(store, List.of(codec.serializer()), getUserCodeClassloader());
         held = new LastingCounter("entries", store);
-        late = new LastingCounter("late", store);
+        clock = new OperatorClock(this, store, "clocks", List.of(input), this::catchUp);
+        admission = new LastingAdmission(this, store, lateness.rows(), false, Loss.LATE_ROWS);
         restoredRows = held.getCount();
     }
 
     @Override
     public void open() throws Exception {
         watermark = Long.MIN_VALUE;
-        forwarded = Long.MIN_VALUE;
+        hasCaughtUp = true;
         holds = new TreeMap<>();
         timers = getInternalTimerService("frames", BooleanSerializer.INSTANCE, this);
         Surroundings surroundings = new Surroundings();
         aggregate = new SlidingAggregate(spec, pages, surroundings);
         if (spec.delaysRows()) {
-            for (RowData key : pages.keys()) {
-                setCurrentKey(key);
-                surroundings.moveHold(SlidingAggregate.NEVER, aggregate.hold());
-            }
+            pages.forEachKey(
+                    key -> {
+                        setCurrentKey(key);
+                        surroundings.moveHold(SlidingAggregate.NEVER, aggregate.hold());
+                    });
         }
-        stall = new StallWatch(input, getProcessingTimeService(), () -> watermark);
         MetricGroup group = getMetricGroup();
-        StallWatch.register(group, stall);
         group.gauge("entriesHeld", this::entriesHeld);
-        group.counter("numLateRows", late);
         // The name under which Flink's operator counts them.
-        group.counter("numLateRecordsDropped", late);
+        group.counter("numLateRecordsDropped", new CounterView(admission::late));
         if (spec.delaysRows()) {
             group.gauge(
                     "watermarkHeldMillis",
-                    () -> forwarded == Long.MIN_VALUE ? 0 : watermark - forwarded);
+                    () -> clock.forwarded() == Long.MIN_VALUE ? 0 : watermark - clock.forwarded());
         }
     }
 
@@ -114,15 +137,42 @@ public final class SlidingAggregateOperator extends AbstractStreamOperator<RowDa
     @Override
     public void processElement(StreamRecord<RowData> element) {
         RowData record = element.getValue();
-        long time =
-                spec.usesEventTime() ? codec.eventTimeOf(record) : timers.currentProcessingTime();
-        if (!aggregate.arrive(
-                codec.encode(record, time, spec.usesEventTime() ? time - 1 : watermark))) {
-            late.inc();
-        } else if (spec.usesEventTime()) {
-            stall.waits();
+        if (!spec.usesEventTime()) {
+            aggregate.arrive(codec.encode(record, timers.currentProcessingTime(), watermark));
+            forwardWatermark();
+        } else if (!record.isNullAt(timeField)) {
+            arrive(record, codec.eventTimeOf(record));
+        } else {
+            admission.get().late(() -> "a row of " + input + " has NULL as its rowtime");
         }
-        forwardWatermark();
+    }
+
+    /**
+     * A row behind the watermark counts as usual, as long as its frame is still whole. Otherwise
+     * even {@code keep} drops it, as its result would be wrong.
+     */
+    private void arrive(RowData record, long time) {
+        clock.progress().sawRow(0, Shift.add(time, lateness.allowed()));
+        Frontier expired = clock.progress().times(0);
+        boolean lacksRows =
+                (time <= expired.evicted() || expired.hadEvicted(time))
+                        && aggregate.mayHaveExpired();
+        if (!lacksRows && aggregate.arrive(codec.encode(record, time, time - 1))) {
+            clock.waitsFor(0);
+            return;
+        }
+        Supplier<String> problem =
+                () ->
+                        "a row of "
+                                + input
+                                + " has the rowtime "
+                                + Instant.ofEpochMilli(time)
+                                + ", which its OVER window has passed";
+        if (time <= watermark || expired.hadPassed(Shift.add(time, lateness.allowed()))) {
+            admission.get().late(problem);
+        } else {
+            admission.get().stranded(problem);
+        }
     }
 
     @Override
@@ -148,18 +198,38 @@ public final class SlidingAggregateOperator extends AbstractStreamOperator<RowDa
 
     @Override
     public void processWatermark(Watermark mark) throws Exception {
-        watermark = Math.max(watermark, mark.getTimestamp());
-        stall.watermarkMayHaveMoved();
-        getTimeServiceManager().orElseThrow().advanceWatermark(mark);
-        if (watermark == Long.MAX_VALUE && !holds.isEmpty()) {
-            // The frames that wait for rows or for the wall clock end with the input.
-            pages.flush();
-            for (RowData key : pages.keys()) {
-                setCurrentKey(key);
-                aggregate.advance(SlidingAggregate.NEVER);
-            }
+        clock.watermark(0, mark);
+    }
+
+    @Override
+    public void endInput() throws Exception {
+        clock.end(0);
+    }
+
+    private boolean catchUp(ShouldStopAdvancingFn stop) throws Exception {
+        if (clock.progress().hasEnded()) {
+            // Every frame ends with the input. Partitions stay, for a job that is restored on more.
+            inputIsIdle = false;
+            forwardStatus();
+            pages.forEachKey(
+                    key -> {
+                        setCurrentKey(key);
+                        aggregate.advance(SlidingAggregate.NEVER);
+                    });
+            clock.forward(output, Long.MAX_VALUE);
+            return true;
         }
-        forward();
+        // Flink takes a row right at the watermark to be late, and Weir's options do not.
+        boolean isAsInFlink = lateness.rows() == LateRows.KEEP && lateness.allowed() == 0;
+        watermark =
+                clock.delayedBy(spec.usesEventTime() && !isAsInFlink ? lateness.allowed() + 1 : 0);
+        hasCaughtUp =
+                getTimeServiceManager()
+                        .orElseThrow()
+                        .tryAdvanceWatermark(new Watermark(watermark), stop);
+        forwardWatermark();
+        forwardStatus();
+        return hasCaughtUp;
     }
 
     @Override
@@ -170,7 +240,7 @@ public final class SlidingAggregateOperator extends AbstractStreamOperator<RowDa
 
     /** Flink ignores the watermark of an idle subtask, and the rows held here would come late. */
     private void forwardStatus() {
-        boolean isIdle = inputIsIdle && holds.isEmpty();
+        boolean isIdle = inputIsIdle && holds.isEmpty() && hasCaughtUp;
         if (isIdle != outputIsIdle) {
             outputIsIdle = isIdle;
             output.emitWatermarkStatus(isIdle ? WatermarkStatus.IDLE : WatermarkStatus.ACTIVE);
@@ -179,16 +249,9 @@ public final class SlidingAggregateOperator extends AbstractStreamOperator<RowDa
 
     /** Under processing time, rows are answered between watermarks too. */
     private void forwardWatermark() {
-        if (forwarded < watermark && !spec.usesEventTime()) {
-            forward();
-        }
-    }
-
-    private void forward() {
-        long time = holds.isEmpty() ? watermark : Math.min(watermark, holds.firstKey());
-        if (time > forwarded) {
-            forwarded = time;
-            output.emitWatermark(new Watermark(time));
+        if (hasCaughtUp) {
+            clock.forward(
+                    output, holds.isEmpty() ? watermark : Math.min(watermark, holds.firstKey()));
         }
     }
 
@@ -198,12 +261,21 @@ public final class SlidingAggregateOperator extends AbstractStreamOperator<RowDa
         serializers.save();
         held.inc(entriesHeld() - held.getCount());
         held.save();
-        late.save();
+        clock.save();
+        admission.save();
     }
 
     @Override
     public void finish() {
-        late.publish(this, "rows late");
+        admission.publish();
+    }
+
+    @Override
+    public void close() throws Exception {
+        if (clock != null && clock.hasFinished()) {
+            getTimeServiceManager().orElseThrow().advanceWatermark(Watermark.MAX_WATERMARK);
+        }
+        super.close();
     }
 
     private final class Surroundings implements SlidingAggregate.Host {
@@ -231,6 +303,13 @@ public final class SlidingAggregateOperator extends AbstractStreamOperator<RowDa
         @Override
         public void expireAt(long time) {
             setTimer(true, time);
+        }
+
+        @Override
+        public void expired(long lastInReach) {
+            if (spec.usesEventTime()) {
+                clock.progress().evict(0, lastInReach);
+            }
         }
 
         @Override

@@ -4,37 +4,48 @@ import dev.weir.core.shedding.KeySample;
 import dev.weir.core.sliding.Arrival;
 import dev.weir.core.sliding.Budget;
 import dev.weir.core.sliding.Clocks;
+import dev.weir.core.sliding.Relayout;
 import dev.weir.core.sliding.Retention.Clock;
-import dev.weir.core.sliding.Shift;
+import dev.weir.core.sliding.SideSpec;
 import dev.weir.core.sliding.SlidingJoin;
 import dev.weir.core.sliding.SlidingSpec;
 import dev.weir.core.sliding.StoredRow;
+import dev.weir.core.time.Frontier;
 import dev.weir.core.tree.PagedTree;
+import dev.weir.runtime.LastingAdmission.Loss;
 import dev.weir.runtime.state.KeyedPages;
+import dev.weir.runtime.state.PageSerializer;
 import dev.weir.runtime.state.StoredProgress;
 import dev.weir.runtime.state.StoredSerializers;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import org.apache.flink.api.common.TaskInfo;
+import org.apache.flink.api.common.state.OperatorStateStore;
 import org.apache.flink.runtime.state.KeyedStateBackend;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedMultiInput;
+import org.apache.flink.streaming.api.operators.InternalTimeServiceManager.ShouldStopAdvancingFn;
 import org.apache.flink.streaming.api.operators.TwoInputStreamOperator;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link SlidingJoin} on keyed state. */
 @SuppressWarnings("NullAway.Init") // Flink calls initializeState and open first.
 public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperator<O>
-        implements TwoInputStreamOperator<L, R, O> {
+        implements TwoInputStreamOperator<L, R, O>, BoundedMultiInput {
     private static final long serialVersionUID = 1L;
 
     private final SlidingPlan<L, R, O> plan;
 
     private transient KeyedPages<K> pages;
+    private transient PageSerializer layout;
+    private transient OperatorClock clock;
+    private transient LastingAdmission admission;
     private transient Clocks clocks;
     private transient DeadlineTimers<K> timers;
     private transient SlidingResults<L, R, O> results;
@@ -43,7 +54,6 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     private transient SlidingMetrics measured;
     private transient StoredProgress progress;
     private transient StoredSerializers serializers;
-    private transient StallWatch[] stalls;
     private transient long lastSequence;
     private transient int subtasks;
 
@@ -57,14 +67,27 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
         TaskInfo task = getRuntimeContext().getTaskInfo();
         KeyedStateBackend<K> backend = getKeyedStateBackend();
         subtasks = task.getNumberOfParallelSubtasks();
+        OperatorStateStore store = context.getOperatorStateStore();
         serializers =
                 new StoredSerializers(
-                        context.getOperatorStateStore(),
+                        store,
                         List.of(plan.left().serializer(), plan.right().serializer()),
                         getUserCodeClassloader());
+        layout =
+                new PageSerializer(
+                        plan.condition() + "\n" + spec.format(), SlidingSpec.LAYOUT_LINES);
         pages = new KeyedPages<>();
-        pages.open(backend, plan.condition() + "\n" + spec.format());
-        clocks = new Clocks(spec, () -> getProcessingTimeService().getCurrentProcessingTime());
+        pages.open(backend, layout);
+        List<String> names = spec.sides().stream().map(SideSpec::name).toList();
+        clock = new OperatorClock(this, store, "clocks", names, this::catchUp);
+        clocks =
+                new Clocks(
+                        spec,
+                        clock.progress(),
+                        getProcessingTimeService()::getCurrentProcessingTime);
+        admission =
+                new LastingAdmission(
+                        this, store, spec.lateness().rows(), spec.dropsViolations(), Loss.values());
         results = new SlidingResults<>(plan, output);
         timers = new DeadlineTimers<>(this, spec, clocks, this::expire);
         budget =
@@ -81,13 +104,27 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
                         new PagedTree(pages),
                         timers,
                         results,
+                        admission.get(),
                         () -> lastSequence += subtasks,
                         budget);
-        measured = new SlidingMetrics(spec, join, context.getOperatorStateStore());
-        progress = new StoredProgress(context.getOperatorStateStore());
+        measured = new SlidingMetrics(spec, join, store);
+        progress = new StoredProgress(store);
         // Subtasks number their rows in steps, so that no two numbers meet after rescaling.
         lastSequence = progress.greatestSequence() + task.getIndexOfThisSubtask();
-        progress.restore(clocks);
+        restoreFormat1();
+    }
+
+    private void restoreFormat1() {
+        long lateness = plan.spec().lateness().allowed();
+        for (int side = 0; side < 2; side++) {
+            Frontier times = clock.progress().times(side);
+            Frontier values = clock.progress().values(side);
+            for (int group = 0; group < times.groups(); group++) {
+                clock.restoreFormat1(
+                        times, group, progress.watermarkInFormat1(side), -lateness - 1, 0);
+                clock.restoreFormat1(values, group, progress.floorInFormat1(side), -1, 0);
+            }
+        }
     }
 
     private static int share(SlidingSpec spec, TaskInfo task) {
@@ -107,8 +144,16 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     @Override
     public void open() throws Exception {
         plan.pairing().open(getRuntimeContext());
-        stalls = new StallWatch[] {stallWatchOf(0), stallWatchOf(1)};
-        StallWatch.register(getMetricGroup(), stalls);
+        String savedFormat = layout.outdatedFormat();
+        if (savedFormat != null) {
+            Relayout relayout = join.relayoutFrom(savedFormat);
+            pages.forEachKey(
+                    key -> {
+                        setCurrentKey(key);
+                        join.counts().added -= relayout.run(results::reread);
+                    });
+            measured.settle();
+        }
         if (budget != null) {
             if (budget.policy() instanceof KeySample sample) {
                 sample.lowerThresholdTo(progress.leastThreshold());
@@ -119,21 +164,15 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
         measured.register(getMetricGroup(), budget);
     }
 
-    private StallWatch stallWatchOf(int side) {
-        return new StallWatch(
-                plan.spec().side(side).name(),
-                getProcessingTimeService(),
-                () -> clocks.watermark(side));
-    }
-
     /** Tells the policy of the restored rows. */
     private void fill(Budget<K> empty) throws Exception {
         record Found<K>(K key, StoredRow row) {}
         List<Found<K>> found = new ArrayList<>();
-        for (K key : pages.keys()) {
-            setCurrentKey(key);
-            join.forEachRow(row -> found.add(new Found<>(key, row)));
-        }
+        pages.forEachKey(
+                key -> {
+                    setCurrentKey(key);
+                    join.forEachRow(row -> found.add(new Found<>(key, row)));
+                });
         found.sort(Comparator.comparingLong(each -> each.row().sequence()));
         for (Found<K> each : found) {
             setCurrentKey(each.key());
@@ -142,7 +181,7 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
                     join.keyHashOf(results.keyOf(each.row()), each.row().sequence()),
                     each.row().hasMatched());
         }
-        measured.countedRestored(found.size());
+        measured.countedRestored(found.size() - join.counts().added);
     }
 
     @Override
@@ -157,9 +196,9 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
 
     private void arrive(Arrival arrival) {
         join.arrive(arrival);
-        Clock clock = plan.spec().side(arrival.side()).retention().clock();
-        if (clock == Clock.EVENT_TIME || clock == Clock.ORDERED_VALUE) {
-            stalls[1 - arrival.side()].waits();
+        Clock evictsIt = plan.spec().side(arrival.side()).retention().clock();
+        if (evictsIt == Clock.EVENT_TIME || evictsIt == Clock.ORDERED_VALUE) {
+            clock.waitsFor(1 - arrival.side());
         }
         shed();
     }
@@ -183,32 +222,53 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
 
     @Override
     public void processWatermark1(Watermark mark) throws Exception {
-        raiseWatermark(0, mark);
+        clock.watermark(0, mark);
         super.processWatermark1(mark);
     }
 
     @Override
     public void processWatermark2(Watermark mark) throws Exception {
-        raiseWatermark(1, mark);
+        clock.watermark(1, mark);
         super.processWatermark2(mark);
     }
 
-    /** Takes the combined watermark, which runs ahead of an idle input's own. */
+    /** The combined watermark says nothing that the clock does not know. */
     @Override
-    public void processWatermark(Watermark mark) throws Exception {
-        raiseWatermark(0, mark);
-        raiseWatermark(1, mark);
-        boolean isLast = mark.equals(Watermark.MAX_WATERMARK);
-        output.emitWatermark(
-                isLast
-                        ? mark
-                        : new Watermark(Shift.add(mark.getTimestamp(), -plan.watermarkDelay())));
+    public void processWatermark(Watermark mark) {}
+
+    @Override
+    protected void processWatermarkStatus(WatermarkStatus status, int input) throws Exception {
+        // An idle output drops watermarks, so it turns idle after one, and active before.
+        if (status.isIdle()) {
+            clock.status(input, status);
+            super.processWatermarkStatus(status, input);
+        } else {
+            super.processWatermarkStatus(status, input);
+            clock.status(input, status);
+        }
     }
 
-    private void raiseWatermark(int side, Watermark mark) throws Exception {
-        clocks.raiseWatermark(side, mark.getTimestamp());
-        stalls[side].watermarkMayHaveMoved();
-        timers.advance(1 - side);
+    @Override
+    public void endInput(int inputId) throws Exception {
+        clock.end(inputId - 1);
+    }
+
+    private boolean catchUp(ShouldStopAdvancingFn stop) throws Exception {
+        clocks.raiseFloors();
+        if (!timers.catchUp(stop)) {
+            return false;
+        }
+        if (clock.progress().hasEnded() && timers.fireByKey()) {
+            getTimeServiceManager().orElseThrow().advanceWatermark(Watermark.MAX_WATERMARK);
+        } else if (clock.progress().hasEnded() && plan.spec().tracksMatches()) {
+            pages.forEachKey(
+                    key -> {
+                        setCurrentKey(key);
+                        join.finish();
+                    });
+        }
+        clock.forward(output, clock.delayedBy(plan.watermarkDelay()));
+        return true;
     }
 
     @Override
@@ -216,9 +276,10 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
         pages.flush();
         measured.save();
         serializers.save();
+        clock.save();
+        admission.save();
         progress.save(
                 lastSequence,
-                clocks,
                 budget != null && budget.policy() instanceof KeySample sample
                         ? sample.threshold()
                         : Long.MAX_VALUE);
@@ -226,11 +287,15 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
 
     @Override
     public void finish() {
+        admission.publish();
         measured.publish(getRuntimeContext(), getOperatorConfig().getOperatorName());
     }
 
     @Override
     public void close() throws Exception {
+        if (clock != null && clock.hasFinished()) {
+            timers.fireAll();
+        }
         plan.pairing().close();
         super.close();
     }

@@ -11,9 +11,7 @@ import java.util.List;
 import java.util.function.LongSupplier;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.common.state.OperatorStateStore;
-import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
-import org.apache.flink.metrics.SimpleCounter;
 import org.jspecify.annotations.Nullable;
 
 /** The metrics of a sliding join. Those that measure its loss outlive a restore. */
@@ -23,8 +21,6 @@ final class SlidingMetrics {
     private final @Nullable RecallEstimate recall;
     private final StoredTotal held = new StoredTotal("entries");
     private final StoredTotal shed = new StoredTotal("shed");
-    private final StoredTotal late = new StoredTotal("late");
-    private final StoredTotal violations = new StoredTotal("violations");
     private final StoredTotal returned = new StoredTotal("results-returned");
     private final StoredTotal all = new StoredTotal("results-in-all");
     private long restoredRows;
@@ -34,7 +30,7 @@ final class SlidingMetrics {
         this.spec = spec;
         this.counts = join.counts();
         this.recall = join.recall();
-        for (StoredTotal total : List.of(held, shed, late, violations, returned, all)) {
+        for (StoredTotal total : List.of(held, shed, returned, all)) {
             total.restore(store);
         }
         restoredRows = held.restored();
@@ -54,8 +50,6 @@ final class SlidingMetrics {
     void register(MetricGroup group, @Nullable Budget<?> budget) {
         group.gauge("entriesHeld", () -> entriesHeld);
         counter(group, "numRowsEvicted", () -> counts.evicted);
-        counter(group, "numLateRows", this::late);
-        counter(group, "numViolations", this::violations);
         if (spec.tracksMatches()) {
             counter(group, "numRowsUnmatched", () -> counts.unmatched);
             counter(group, "numOrphans", () -> counts.orphans);
@@ -75,8 +69,6 @@ final class SlidingMetrics {
     void save() throws Exception {
         held.save(entriesHeld);
         shed.save(shed());
-        late.save(late());
-        violations.save(violations());
         returned.save(Math.round(returned()));
         all.save(Math.round(all()));
     }
@@ -84,8 +76,6 @@ final class SlidingMetrics {
     /** Adds the losses to the job's result, where they are summed over the subtasks. */
     void publish(RuntimeContext context, String operator) {
         String prefix = "weir/" + operator + "/";
-        context.getLongCounter(prefix + "rows late").add(late());
-        context.getLongCounter(prefix + "violations").add(violations());
         if (spec.isCapped()) {
             context.getLongCounter(prefix + "rows shed").add(shed());
         }
@@ -99,14 +89,6 @@ final class SlidingMetrics {
         return shed.restored() + counts.shed;
     }
 
-    private long late() {
-        return late.restored() + counts.late;
-    }
-
-    private long violations() {
-        return violations.restored() + counts.violations;
-    }
-
     private double returned() {
         return returned.restored() + (recall == null ? 0 : recall.returned());
     }
@@ -116,13 +98,6 @@ final class SlidingMetrics {
     }
 
     private static void counter(MetricGroup group, String name, LongSupplier count) {
-        Counter view =
-                new SimpleCounter() {
-                    @Override
-                    public long getCount() {
-                        return count.getAsLong();
-                    }
-                };
-        group.counter(name, view);
+        group.counter(name, new CounterView(count));
     }
 }

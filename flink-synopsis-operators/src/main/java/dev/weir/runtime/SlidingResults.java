@@ -33,12 +33,14 @@ final class SlidingResults<L, R, O> implements SlidingJoin.Listener {
 
     Arrival ofLeft(StreamRecord<L> element) throws Exception {
         left = element.getValue();
-        return arrival(0, plan.left(), element);
+        timestamp = element.getTimestamp();
+        return arrival(0, plan.left(), element.getValue());
     }
 
     Arrival ofRight(StreamRecord<R> element) throws Exception {
         right = element.getValue();
-        return arrival(1, plan.right(), element);
+        timestamp = element.getTimestamp();
+        return arrival(1, plan.right(), element.getValue());
     }
 
     Value keyOf(StoredRow row) throws Exception {
@@ -50,10 +52,19 @@ final class SlidingResults<L, R, O> implements SlidingJoin.Listener {
                 : plan.right().keyOf(decode(plan.right(), row));
     }
 
-    private <T> Arrival arrival(int side, RecordCodec<T> codec, StreamRecord<T> element)
-            throws Exception {
-        T record = element.getValue();
-        timestamp = element.getTimestamp();
+    /** A stored row as if it were arriving. If it had a timestamp, that is its first cell. */
+    Arrival reread(StoredRow row) {
+        timestamp = row.content().isLong(0) ? row.content().getLong(0) : Long.MIN_VALUE;
+        try {
+            return row.side() == 0
+                    ? arrival(0, plan.left(), plan.left().decode(row.payload()))
+                    : arrival(1, plan.right(), plan.right().decode(row.payload()));
+        } catch (Exception e) {
+            throw unchecked(e);
+        }
+    }
+
+    private <T> Arrival arrival(int side, RecordCodec<T> codec, T record) throws Exception {
         return new Arrival(
                 side,
                 codec.cellsOf(record, timestamp),

@@ -16,7 +16,7 @@ import java.util.stream.LongStream;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
-import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.apache.flink.streaming.util.AbstractStreamOperatorTestHarness;
 import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
@@ -68,7 +68,7 @@ class RelationOperatorTest {
     @Test
     void aRowNearTheEndOfTimeNeverLeaves() throws Exception {
         try (Harness window = new Harness(range(10), null, 1, 0)) {
-            window.row(Long.MAX_VALUE - 3, 0).processWatermark(Watermark.MAX_WATERMARK);
+            window.row(Long.MAX_VALUE - 3, 0).endInput();
             assertThat(window.extractOutputValues())
                     .singleElement()
                     .matches(change -> change.getLong(Change.WEIGHT) == 1);
@@ -114,12 +114,14 @@ class RelationOperatorTest {
     void aWindowThatHasEndedTakesOnlyLaterRows() throws Exception {
         OperatorSubtaskState state;
         try (Harness window = new Harness(range(10), null, 1, 0)) {
-            window.row(5, 0).processWatermark(Watermark.MAX_WATERMARK);
+            window.row(5, 0).endInput();
             state = window.snapshot(1, 1);
         }
         try (Harness window = new Harness(range(10), state, 1, 0)) {
-            window.row(16, 0);
-            assertThatThrownBy(() -> window.row(15, 0)).hasMessageContaining("is late");
+            window.row(16, 0).row(15, 0).processWatermark(20);
+            assertThat(window.extractOutputStreamRecords())
+                    .extracting(StreamRecord::getTimestamp)
+                    .containsExactly(16L);
         }
     }
 

@@ -2,6 +2,7 @@ package dev.weir.cli.replay;
 
 import dev.weir.cli.replay.Trace.Row;
 import dev.weir.core.shedding.SheddingPolicy;
+import dev.weir.core.sliding.Admission;
 import dev.weir.core.sliding.Arrival;
 import dev.weir.core.sliding.Budget;
 import dev.weir.core.sliding.Clocks;
@@ -16,6 +17,8 @@ import dev.weir.core.sliding.SideSpec;
 import dev.weir.core.sliding.SlidingJoin;
 import dev.weir.core.sliding.SlidingSpec;
 import dev.weir.core.sliding.StoredRow;
+import dev.weir.core.time.Frontier;
+import dev.weir.core.time.Progress;
 import dev.weir.core.tree.Page;
 import dev.weir.core.tree.PageStore;
 import dev.weir.core.tree.PagedTree;
@@ -36,6 +39,8 @@ final class CappedJoin implements SlidingJoin.Listener {
     private static final byte[] NO_PAYLOAD = {};
 
     private final long within;
+    private final Progress progress =
+            new Progress(2, () -> Long.MAX_VALUE / 2, () -> new Frontier(1, () -> 0));
     private final Clocks clocks;
     private final Budget<String> budget;
     private final SlidingJoin join;
@@ -50,7 +55,7 @@ final class CappedJoin implements SlidingJoin.Listener {
     private CappedJoin(long within, SheddingPolicy policy, int memory) {
         this.within = within;
         SlidingSpec spec = specOf(within, policy, memory);
-        clocks = new Clocks(spec, () -> 0);
+        clocks = new Clocks(spec, progress, () -> 0);
         budget = new Budget<>(memory, policy.create(memory), () -> "");
         join =
                 new SlidingJoin(
@@ -59,6 +64,7 @@ final class CappedJoin implements SlidingJoin.Listener {
                         new PagedTree(new HeapPages()),
                         (side, from, to) -> timers[side] = to,
                         this,
+                        new Admission(LateRows.FAIL, false, warning -> {}),
                         () -> ++sequence,
                         budget);
     }
@@ -113,8 +119,8 @@ final class CappedJoin implements SlidingJoin.Listener {
     private void arrive(Row row) {
         now = row.time();
         for (int side = 0; side < 2; side++) {
-            clocks.raiseWatermark(1 - side, now);
-            if (timers[side] < now) {
+            progress.sawWatermark(1 - side, now);
+            while (timers[side] < now) {
                 join.expire(side, now - 1);
             }
         }

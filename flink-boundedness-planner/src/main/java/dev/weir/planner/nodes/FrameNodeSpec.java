@@ -5,6 +5,8 @@ import static dev.weir.planner.nodes.QueryJson.array;
 import static dev.weir.planner.nodes.QueryJson.list;
 
 import dev.weir.core.frame.Frame;
+import dev.weir.core.sliding.LateRows;
+import dev.weir.core.sliding.SlidingSpec;
 import java.util.List;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
@@ -15,14 +17,37 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.Obje
  * @param format the window, its calls and the stored fields in the user's names
  */
 record FrameNodeSpec(
-        Frame frame, List<Integer> partition, int timeField, List<String> tables, String format) {
+        Frame frame,
+        List<Integer> partition,
+        int timeField,
+        SlidingSpec.Lateness lateness,
+        List<String> tables,
+        String format) {
+    FrameNodeSpec(
+            Frame frame,
+            List<Integer> partition,
+            int timeField,
+            List<String> tables,
+            String format) {
+        this(
+                frame,
+                partition,
+                timeField,
+                new SlidingSpec.Lateness(LateRows.KEEP, 0),
+                tables,
+                format);
+    }
+
     JsonNode toJson() {
         ObjectNode json = JSON.objectNode().put("countsRows", frame.countsRows());
         json.set("lower", write(frame.lower()));
         json.set("upper", write(frame.upper()));
         json.set("partition", array(partition, JSON::numberNode));
         json.set("tables", array(tables, JSON::textNode));
-        return json.put("timeField", timeField).put("format", format);
+        return json.put("timeField", timeField)
+                .put("lateRows", lateness.rows().name())
+                .put("allowedLateness", lateness.allowed())
+                .put("format", format);
     }
 
     static FrameNodeSpec of(JsonNode json) {
@@ -33,6 +58,10 @@ record FrameNodeSpec(
                         read(json.required("upper"))),
                 list(json.required("partition"), JsonNode::asInt),
                 json.required("timeField").asInt(),
+                // Plans in format 1 have neither.
+                new SlidingSpec.Lateness(
+                        LateRows.valueOf(json.path("lateRows").asText(LateRows.KEEP.name())),
+                        json.path("allowedLateness").asLong()),
                 list(json.required("tables"), JsonNode::asText),
                 json.required("format").asText());
     }

@@ -99,6 +99,8 @@ final class SlidingJson {
         json.set("lastMatch", writeShifts(kept.lastMatch()));
         json.set("indexLows", writeShifts(side.index().lows()));
         json.set("indexHighs", writeShifts(side.index().highs()));
+        json.set("indexEarliest", writeShifts(side.index().earliest()));
+        json.set("indexLatest", writeShifts(side.index().latest()));
         return json.set("uniqueCells", writeInts(promises.uniqueCells()));
     }
 
@@ -116,7 +118,10 @@ final class SlidingJson {
                 new RangeIndex(
                         json.required("indexCell").asInt(),
                         readShifts(json.required("indexLows")),
-                        readShifts(json.required("indexHighs"))),
+                        readShifts(json.required("indexHighs")),
+                        // Plans in format 1 have neither.
+                        readShifts(json.path("indexEarliest")),
+                        readShifts(json.path("indexLatest"))),
                 new Promises(
                         readInts(json.required("uniqueCells")),
                         json.required("clusterSpanMillis").asLong(),

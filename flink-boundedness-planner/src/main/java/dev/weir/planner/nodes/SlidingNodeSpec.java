@@ -11,7 +11,7 @@ import java.util.List;
  *     another
  * @param sides the left, then the right
  */
-record SlidingNodeSpec(
+public record SlidingNodeSpec(
         SlidingSpec join,
         String condition,
         String stored,
@@ -19,5 +19,5 @@ record SlidingNodeSpec(
         List<Fields> sides) {
 
     /** Positions in the row of one input. */
-    record Fields(List<Integer> cells, List<Integer> stateKeys, List<Integer> partition) {}
+    public record Fields(List<Integer> cells, List<Integer> stateKeys, List<Integer> partition) {}
 }

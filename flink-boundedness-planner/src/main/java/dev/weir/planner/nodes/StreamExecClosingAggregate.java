@@ -105,6 +105,7 @@ public final class StreamExecClosingAggregate extends ExecNodeBase<RowData>
                 new ClosingPlan(
                         spec.rule(),
                         new GroupKeys(row, zone),
+                        spec.keys(),
                         new GroupPrinter(row, spec.keys(), spec.keyNames()),
                         spec.lateness(),
                         spec.dropsViolations(),

@@ -126,7 +126,12 @@ public final class StreamExecSlidingAggregate extends ExecNodeBase<RowData>
                         input,
                         createTransformationMeta("aggregate", config),
                         new SlidingAggregateOperator(
-                                frames, codec, String.join(" and ", spec.tables()), spec.format()),
+                                frames,
+                                codec,
+                                spec.timeField(),
+                                spec.lateness(),
+                                String.join(" and ", spec.tables()),
+                                spec.format()),
                         InternalTypeInfo.of(getOutputType()),
                         input.getParallelism(),
                         false);

@@ -1,9 +1,8 @@
 package dev.weir.core.closing;
 
 import java.io.Serializable;
-import java.time.LocalDateTime;
+import java.time.LocalDate;
 import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.List;
 
 /**
@@ -31,10 +30,10 @@ public record Horizon(List<Part> parts, boolean isCalendar, List<Step> steps)
             for (int part = 0; part < numbers.length; part++) {
                 time[part] = (int) numbers[part];
             }
+            // Before 1970, Flink's HOUR, MINUTE and SECOND are negative.
             value =
-                    LocalDateTime.of(time[0], time[1], time[2], time[3], time[4], time[5])
-                            .toInstant(ZoneOffset.UTC)
-                            .toEpochMilli();
+                    LocalDate.of(time[0], time[1], time[2]).toEpochDay() * Step.DAY
+                            + ((time[3] * 60L + time[4]) * 60 + time[5]) * 1_000;
         }
         for (Step step : steps) {
             value = step.apply(value, zone);

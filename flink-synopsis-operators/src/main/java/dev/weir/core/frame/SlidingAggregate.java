@@ -10,7 +10,8 @@ import dev.weir.core.value.Tuple;
  *
  * <p>A row is late, and is dropped, if it is no later than a row that its partition has put in
  * order or a frame that it has answered. That is the rule of Flink's own operator, and so is the
- * moment at which an idle partition is forgotten.
+ * moment at which an idle partition is forgotten. The host keeps out the rows that would then get a
+ * partial frame.
  */
 public final class SlidingAggregate {
     /** The cells of a row. Its payload follows its arguments. */
@@ -46,6 +47,9 @@ public final class SlidingAggregate {
 
         /** Asks for {@link #expire} at that moment. */
         void expireAt(long time);
+
+        /** The partition is forgotten. A row up to this time would have had its rows in reach. */
+        default void expired(long lastInReach) {}
 
         /** The hold of the partition's oldest row without a result has changed. */
         void moveHold(long from, long to);
@@ -96,6 +100,11 @@ public final class SlidingAggregate {
         return true;
     }
 
+    /** False once the partition has a row in order, as no later row reaches further back. */
+    public boolean mayHaveExpired() {
+        return !cells.load() || cells.get(settledUpTo) == Long.MIN_VALUE;
+    }
+
     /** No row up to this time can come any more. */
     public void advance(long time) {
         if (cells.load()) {
@@ -114,6 +123,7 @@ public final class SlidingAggregate {
             settle(moment);
             cells.save();
         } else {
+            host.expired(Math.min(Shift.add(cells.get(settledUpTo), frame.reach()), moment - 1));
             cursor.clear();
             rowsAdded -= rows.size();
             rows.clear();

@@ -1,91 +1,110 @@
 package dev.weir.core.sliding;
 
-import dev.weir.core.value.Tuple;
+import dev.weir.core.sliding.Retention.Clock;
+import dev.weir.core.time.Progress;
 import java.util.List;
 import java.util.function.LongSupplier;
-import org.jspecify.annotations.Nullable;
 
-/** How far each input of a sliding join has come. */
+/**
+ * Reads from the {@link Progress} of a join's inputs when rows are evicted, and when they are late.
+ */
 public final class Clocks {
-
     private final SlidingSpec spec;
+    private final Progress progress;
     private final LongSupplier processingTime;
-    private final long[] watermarks = {Long.MIN_VALUE, Long.MIN_VALUE};
+
+    /** Only a result that waits for the watermark is worth evicting by an unconfirmed one. */
+    private final boolean resultsWait;
 
     /** For an ordered column, the least value that a row which is not late can have. */
     private final long[] floors = {Long.MIN_VALUE, Long.MIN_VALUE};
 
+    private final long[] latestTimes = {Long.MIN_VALUE, Long.MIN_VALUE};
     private final List<OrderedFloor> orders;
 
-    public Clocks(SlidingSpec spec, LongSupplier processingTime) {
+    public Clocks(SlidingSpec spec, Progress progress, LongSupplier processingTime) {
         this.spec = spec;
+        this.progress = progress;
         this.processingTime = processingTime;
+        resultsWait = !spec.kind().toleratesLoss();
         orders =
                 spec.sides().stream()
                         .map(side -> new OrderedFloor(side.promises().orderedSlack()))
                         .toList();
     }
 
-    public long watermark(int side) {
-        return watermarks[side];
+    Progress progress() {
+        return progress;
     }
 
-    public long floor(int side) {
+    long watermark(int side) {
+        return resultsWait ? progress.assumed(side) : progress.trusted(side);
+    }
+
+    long floor(int side) {
         return floors[side];
     }
 
-    public void raiseFloor(int side, long floor) {
-        floors[side] = Math.max(floors[side], floor);
+    /** Must follow each move of a watermark. */
+    public void raiseFloors() {
+        for (int side = 0; side < 2; side++) {
+            floors[side] = orders.get(side).advance(earliestOnTime(side));
+            progress.values(side).pass(floors[side]);
+        }
     }
 
-    public void raiseWatermark(int side, long watermark) {
-        watermarks[side] = Math.max(watermarks[side], watermark);
-        raiseFloor(side, orders.get(side).advance(earliestOnTime(side)));
-    }
-
-    /** The time that frees the rows of a side whose deadline is below it. */
+    /** The time that evicts the rows of a side whose deadline is below it. */
     public long of(int side) {
-        return switch (spec.side(side).retention().clock()) {
+        Clock clock = spec.side(side).retention().clock();
+        boolean othersEnded = progress.hasEnded(1 - side);
+        // Once the other input has ended, a side's own progress keeps its state bounded.
+        return switch (clock) {
             case NONE -> Long.MIN_VALUE;
-            case EVENT_TIME -> earliestOnTime(1 - side);
-            case ORDERED_VALUE ->
-                    watermarks[1 - side] == Long.MAX_VALUE ? Long.MAX_VALUE : floors[1 - side];
+            case EVENT_TIME ->
+                    othersEnded && spec.side(side).eventTimes().isEmpty()
+                            ? Long.MAX_VALUE
+                            : earliestOnTime(1 - side);
+            case ORDERED_VALUE -> {
+                if (othersEnded && !spec.side(side).promises().isOrdered()) {
+                    yield Long.MAX_VALUE;
+                }
+                yield othersEnded ? Math.max(floors[0], floors[1]) : floors[1 - side];
+            }
             case PROCESSING_TIME -> processingTime.getAsLong();
         };
     }
 
+    /** Notes that a row which could still have matched is gone, as its deadline has passed. */
+    void evicted(int side, long deadline) {
+        Clock clock = spec.side(side).retention().clock();
+        if (clock == Clock.EVENT_TIME) {
+            progress.evict(1 - side, deadline);
+        } else if (clock == Clock.ORDERED_VALUE) {
+            progress.values(1 - side).evict(deadline);
+        }
+    }
+
     /** A row right at the watermark is on time, as rows with equal times often straddle it. */
     long earliestOnTime(int side) {
-        long watermark = watermarks[side];
-        return watermark == Long.MIN_VALUE || watermark == Long.MAX_VALUE
+        long watermark = watermark(side);
+        return watermark == Long.MIN_VALUE
                 ? watermark
                 : Shift.add(watermark, -spec.lateness().allowed());
     }
 
-    /** The event time by which a row is late, or null if it is on time. */
-    @Nullable Shift lateTimeOf(Arrival arrival) {
-        for (Shift time : spec.side(arrival.side()).eventTimes()) {
-            Tuple cells = arrival.cells();
-            if (!cells.isNull(time.cell())
-                    && Shift.add(cells.getLong(time.cell()), time.amount())
-                            < earliestOnTime(arrival.side())) {
-                return time;
-            }
-        }
-        return null;
+    void sawRow(int side, long time) {
+        latestTimes[side] = time;
+        progress.sawRow(side, Shift.add(time, spec.lateness().allowed()));
     }
 
-    /** Notes the value of an ordered column. Returns false if it is below the floor. */
-    boolean keepsOrder(Arrival arrival) {
-        SideSpec own = spec.side(arrival.side());
-        int cell = own.promises().orderedCell();
-        if (cell < 0 || arrival.cells().isNull(cell)) {
-            return true;
-        }
-        long value = arrival.cells().getLong(cell);
-        long time = Shift.least(own.eventTimes(), arrival.cells(), Long.MAX_VALUE);
-        orders.get(arrival.side()).note(time, value);
+    /** Stands in for the event time of a row that has none. */
+    long guessTime(int side) {
+        return Math.max(
+                Math.max(latestTimes[side], watermark(side)),
+                latestTimes[side] == Long.MIN_VALUE ? latestTimes[1 - side] : Long.MIN_VALUE);
+    }
 
-        return value >= floors[arrival.side()];
+    void sawOrderedValue(int side, long time, long value) {
+        orders.get(side).note(time, value);
     }
 }

@@ -7,8 +7,6 @@ public final class Counts {
 
     public long evicted;
     public long shed;
-    public long late;
     public long unmatched;
     public long orphans;
-    public long violations;
 }

@@ -1,56 +1,179 @@
 package dev.weir.core.sliding;
 
+import dev.weir.core.sliding.Retention.Clock;
+import dev.weir.core.time.Frontier;
 import dev.weir.core.value.Tuple;
 import java.time.Instant;
 import java.util.StringJoiner;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Stops the arrivals that are late or contradict a declaration, or fails on them. */
+/**
+ * Finds the arrivals that are late or contradict a declaration, and hands them to the admission.
+ */
 final class Gate {
     private final SlidingSpec spec;
     private final Clocks clocks;
     private final RowStore[] stores;
-    private final Counts counts;
+    private final Admission admission;
     private final boolean checksPairs;
 
-    Gate(SlidingSpec spec, Clocks clocks, RowStore[] stores, Counts counts) {
+    /** What becomes of an arrival. */
+    enum Entry {
+        ADMITTED,
+
+        /** It joins what is held, but may have lost partners, so is never returned as unmatched. */
+        STRANDED,
+
+        DROPPED
+    }
+
+    Gate(SlidingSpec spec, Clocks clocks, RowStore[] stores, Admission admission) {
         this.spec = spec;
         this.clocks = clocks;
         this.stores = stores;
-        this.counts = counts;
+        this.admission = admission;
         checksPairs = spec.declared().stream().anyMatch(limit -> !limit.isWithinOneRow());
     }
 
-    boolean admits(Arrival arrival) {
-        Shift late = clocks.lateTimeOf(arrival);
-        if (late != null) {
-            counts.late++;
-            if (spec.lateness().rows() == LateRows.FAIL) {
-                throw new IllegalStateException(
-                        "A row is late: "
-                                + describe(arrival.side(), late.cell(), arrival.cells())
-                                + ", but the watermark is at "
-                                + Instant.ofEpochMilli(clocks.watermark(arrival.side()))
-                                + ". Delay the watermark, raise 'weir.allowed-lateness', or set"
-                                + " 'weir.late-rows' to 'drop'. In the DataStream API, those are"
-                                + " allowedLateness and lateRecords.");
-            }
-            if (spec.lateness().rows() == LateRows.DROP) {
-                return false;
-            }
+    Entry enter(Arrival arrival) {
+        Entry entry = checkTime(arrival);
+        if (entry == Entry.DROPPED) {
+            return entry;
         }
         String violation = violationBy(arrival);
-        if (violation == null) {
-            return true;
+        if (violation != null) {
+            admission.violation(1, () -> violation);
+            return Entry.DROPPED;
         }
-        counts.violations++;
-        if (spec.dropsViolations()) {
-            return false;
+        return checkOrder(arrival, entry);
+    }
+
+    /** Counts an arrival whose partner was returned as unmatched when the input last ended. */
+    void missedItsPartner(Arrival arrival) {
+        admission.stranded(
+                () ->
+                        "a partner of a row of "
+                                + spec.side(arrival.side()).name()
+                                + " was returned as unmatched at the end of input");
+    }
+
+    private Entry checkTime(Arrival arrival) {
+        int side = arrival.side();
+        Tuple cells = arrival.cells();
+        Shift earliest = null;
+        long time = Long.MAX_VALUE;
+        for (Shift each : spec.side(side).eventTimes()) {
+            if (cells.isNull(each.cell())) {
+                if (arrival.canMatch() && canMatchWithout(side, each.cell())) {
+                    return withoutTime(arrival);
+                }
+            } else if (Shift.add(cells.getLong(each.cell()), each.amount()) < time) {
+                time = Shift.add(cells.getLong(each.cell()), each.amount());
+                earliest = each;
+            }
         }
-        throw new IllegalStateException(
-                violation
-                        + ". Correct the declaration, or set 'weir.on-violation' to 'drop' to drop"
-                        + " and count such rows.");
+        return earliest == null ? Entry.ADMITTED : checkTime(arrival, earliest.cell(), time);
+    }
+
+    private Entry checkTime(Arrival arrival, int cell, long time) {
+        int side = arrival.side();
+        clocks.sawRow(side, time);
+        if (time < clocks.earliestOnTime(side)) {
+            return late(
+                    () ->
+                            describe(side, cell, arrival.cells())
+                                    + ", but the watermark is at "
+                                    + Instant.ofEpochMilli(clocks.watermark(side)));
+        }
+        Frontier times = clocks.progress().times(side);
+        if (!arrival.canMatch()
+                || spec.side(1 - side).retention().clock() != Clock.EVENT_TIME
+                || !times.hadEvicted(time)) {
+            return Entry.ADMITTED;
+        }
+        if (times.hadPassed(Shift.add(time, spec.lateness().allowed()))) {
+            return late(
+                    () ->
+                            describe(side, cell, arrival.cells())
+                                    + ", which the watermark had passed before the restore");
+        }
+        admission.stranded(() -> describe(side, cell, arrival.cells()));
+        return Entry.STRANDED;
+    }
+
+    /**
+     * Whether rows are evicted by what a window or a declaration says of this time. If only the
+     * query compares it, a row in which it is NULL has no partner anyway.
+     */
+    private boolean canMatchWithout(int side, int cell) {
+        Promises promises = spec.side(side).promises();
+        return promises.isClustered()
+                || promises.isOrdered()
+                || Stream.concat(spec.windows().stream(), spec.declared().stream())
+                        .anyMatch(limit -> limit.reads(side, cell));
+    }
+
+    /** A row that is kept stands in its window as if it had the time of the row before it. */
+    private Entry withoutTime(Arrival arrival) {
+        int side = arrival.side();
+        Entry entry = late(() -> "a row of " + spec.side(side).name() + " has NULL as its rowtime");
+        for (Shift time : spec.side(side).eventTimes()) {
+            if (arrival.cells().isNull(time.cell())) {
+                arrival.cells().set(time.cell(), clocks.guessTime(side));
+            }
+        }
+        return entry;
+    }
+
+    private Entry late(Supplier<String> problem) {
+        return admission.late(problem) ? Entry.ADMITTED : Entry.DROPPED;
+    }
+
+    private Entry checkOrder(Arrival arrival, Entry entry) {
+        int side = arrival.side();
+        SideSpec own = spec.side(side);
+        int cell = own.promises().orderedCell();
+        if (cell < 0 || arrival.cells().isNull(cell)) {
+            return entry;
+        }
+        long value = arrival.cells().getLong(cell);
+        Frontier values = clocks.progress().values(side);
+        boolean lostPartners = values.hadEvicted(value);
+        long time = Shift.least(own.eventTimes(), arrival.cells(), Long.MAX_VALUE);
+        if (value >= clocks.floor(side) && !lostPartners) {
+            clocks.sawOrderedValue(side, time, value);
+            return entry;
+        }
+        String found = own.cellNames().get(cell) + " has the value " + value;
+        if (value < clocks.floor(side)) {
+            admission.violation(
+                    1,
+                    () ->
+                            found
+                                    + ", but its declared ordered-within allows nothing below "
+                                    + clocks.floor(side));
+            return Entry.DROPPED;
+        }
+        if (values.hadPassed(value)) {
+            return behindRestoredOrder(side, time, found);
+        }
+        admission.stranded(() -> found);
+        return Entry.STRANDED;
+    }
+
+    private Entry behindRestoredOrder(int side, long time, String found) {
+        if (clocks.progress().times(side).hadPassed(Shift.add(time, spec.lateness().allowed()))) {
+            return late(() -> found + ", and the watermark had passed it before the restore");
+        }
+        admission.violation(
+                1,
+                () ->
+                        found
+                                + ", which its declared ordered-within had ruled out before the"
+                                + " restore");
+        return Entry.DROPPED;
     }
 
     private @Nullable String violationBy(Arrival arrival) {
@@ -76,14 +199,6 @@ final class Gate {
                         found[0] = brokenLimit(arrival, partner.content());
                         return found[0] == null;
                     });
-        }
-        if (found[0] == null && !clocks.keepsOrder(arrival)) {
-            int cell = own.promises().orderedCell();
-            return own.cellNames().get(cell)
-                    + " has the value "
-                    + arrival.cells().get(cell)
-                    + ", but its declared ordered-within allows nothing below "
-                    + clocks.floor(side);
         }
         return found[0];
     }

@@ -15,6 +15,10 @@ public record Limit(int fromSide, int fromCell, long gap, int toSide, int toCell
         return fromSide == toSide;
     }
 
+    boolean reads(int side, int cell) {
+        return (fromSide == side && fromCell == cell) || (toSide == side && toCell == cell);
+    }
+
     /** Tests a row of the given side, together with one of the other side. */
     boolean holds(int side, Tuple own, Tuple other) {
         Tuple from = fromSide == side ? own : other;

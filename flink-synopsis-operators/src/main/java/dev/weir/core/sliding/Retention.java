@@ -1,5 +1,6 @@
 package dev.weir.core.sliding;
 
+import dev.weir.core.value.Tuple;
 import java.io.Serializable;
 import java.util.List;
 
@@ -24,6 +25,12 @@ public record Retention(
         /** The least value that the other side's ordered column can still take. */
         ORDERED_VALUE,
         PROCESSING_TIME
+    }
+
+    /** A row's deadline on the clock of event time or of an ordered value. */
+    long deadlineOf(Tuple cells) {
+        // If every time that could limit it is NULL, no comparison with those times can be true.
+        return deadlines.isEmpty() ? RowStore.NEVER : Shift.least(deadlines, cells, Long.MIN_VALUE);
     }
 
     /** Whether every row leaves in the end, whatever arrives. */

@@ -8,6 +8,8 @@ import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -19,10 +21,16 @@ import org.jspecify.annotations.Nullable;
  * side + 2, deadline, sequence                           its address, unless rows are in this order
  * side + 4, partition, n                                 the address of a row window's nth arrival
  * side + 6, partition                                    how many rows have arrived there
+ * side + 8, sequence                                     the row, while it is being stored anew
  * </pre>
+ *
+ * <p>Pages never change, so a visitor may change or remove the row that it is shown.
  */
 final class RowStore {
     static final long NEVER = Long.MAX_VALUE;
+
+    /** A hot key is evicted in portions, between which a checkpoint can pass. */
+    private static final int ROWS_PER_EXPIRY = 1_024;
 
     private final int side;
     private final RangeIndex index;
@@ -67,8 +75,8 @@ final class RowStore {
         return new StoredRow(address, content);
     }
 
-    void markMatched(StoredRow row) {
-        tree.put(row.address(), row.contentWith(row.deadline(), true));
+    void mark(StoredRow row, StoredRow.Mark mark) {
+        tree.put(row.address(), row.contentWith(row.deadline(), mark));
     }
 
     /** Removes a row before its deadline. */
@@ -82,13 +90,44 @@ final class RowStore {
         }
     }
 
-    /** Removes the rows that are due, after their timer has fired. */
-    List<StoredRow> expire(long time) {
-        List<StoredRow> due = new ArrayList<>();
-        inDeadlineOrder(row -> row.deadline() <= time && row.deadline() != NEVER && due.add(row));
-        due.forEach(this::erase);
+    /** Removes rows that are due, after their timer has fired. A new timer sees to the rest. */
+    void expire(long time, Consumer<StoredRow> removed) {
+        int[] count = {0};
+        inDeadlineOrder(
+                row -> {
+                    if (row.deadline() > time || row.deadline() == NEVER) {
+                        return false;
+                    }
+                    erase(row);
+                    removed.accept(row);
+                    return ++count[0] < ROWS_PER_EXPIRY;
+                });
         timers.move(side, NEVER, earliestDeadline());
-        return due;
+    }
+
+    /**
+     * Empties the store, whatever layout wrote it, and then shows its rows in their order of
+     * arrival. Their timers stay, and find nothing due.
+     */
+    void takeAll(Consumer<StoredRow> action) {
+        drain(side, (key, row) -> tree.put(Tuple.of(side + 8, key.getLong(key.size() - 1)), row));
+        for (int section = side + 2; section < side + 8; section += 2) {
+            drain(section, (key, value) -> {});
+        }
+        drain(
+                side + 8,
+                (key, row) -> action.accept(new StoredRow(Tuple.of(side, key.getLong(1)), row)));
+    }
+
+    private void drain(int section, BiConsumer<Tuple, Tuple> action) {
+        tree.scan(
+                Tuple.of(section),
+                Tuple.of(section),
+                (key, value) -> {
+                    tree.remove(key);
+                    action.accept(key, value);
+                    return true;
+                });
     }
 
     @Nullable StoredRow get(Tuple address) {
@@ -107,10 +146,41 @@ final class RowStore {
         Tuple prefix = prefix(arrival.key());
         Tuple first = end(prefix, index.lows(), arrival.cells(), 1);
         Tuple last = end(prefix, index.highs(), arrival.cells(), -1);
-        if (first != null && last != null) {
-            StoredRow cursor = new StoredRow(side, Page.EMPTY_ROOT, 0);
-            tree.find(first, last, (leaf, at) -> visitor.test(cursor.moveTo(leaf, at)));
+        if (first == null || last == null) {
+            return;
         }
+        if (!isInDeadlineOrder && !(index.earliest().isEmpty() && index.latest().isEmpty())) {
+            Tuple section = Tuple.of(side + 2);
+            Tuple earliest = end(section, index.earliest(), arrival.cells(), 1);
+            Tuple latest = end(section, index.latest(), arrival.cells(), -1);
+            if (earliest != null && latest != null && isShorter(earliest, latest, first, last)) {
+                byDeadline(earliest, latest, visitor);
+                return;
+            }
+        }
+        StoredRow cursor = new StoredRow(side, Page.EMPTY_ROOT, 0);
+        tree.find(first, last, (leaf, at) -> visitor.test(cursor.moveTo(leaf, at)));
+    }
+
+    /**
+     * Whether a range of deadlines is quicker to visit than one of values. The two are counted in
+     * turns, so this costs no more than the shorter.
+     */
+    private boolean isShorter(Tuple earliest, Tuple latest, Tuple first, Tuple last) {
+        for (long limit = 16; ; limit *= 4) {
+            if (hasAtMost(limit, first, last)) {
+                return false;
+            }
+            // Each row that is found by its deadline costs a lookup.
+            if (hasAtMost(limit / 4, earliest, latest)) {
+                return true;
+            }
+        }
+    }
+
+    private boolean hasAtMost(long limit, Tuple first, Tuple last) {
+        long[] count = {0};
+        return tree.find(first, last, (leaf, at) -> ++count[0] <= limit);
     }
 
     @Nullable StoredRow first() {
@@ -177,12 +247,13 @@ final class RowStore {
         if (isInDeadlineOrder) {
             forEach(visitor);
         } else {
-            Tuple section = Tuple.of(side + 2);
-            tree.scan(
-                    section,
-                    section,
-                    (key, address) -> visitor.test(Objects.requireNonNull(get(address))));
+            byDeadline(Tuple.of(side + 2), Tuple.of(side + 2), visitor);
         }
+    }
+
+    private void byDeadline(Tuple first, Tuple last, Predicate<StoredRow> visitor) {
+        tree.scan(
+                first, last, (key, address) -> visitor.test(Objects.requireNonNull(get(address))));
     }
 
     private void scan(Tuple first, Tuple last, Predicate<StoredRow> visitor) {

@@ -1,11 +1,10 @@
 package dev.weir.core.sliding;
 
 import dev.weir.core.sliding.Retention.Clock;
+import dev.weir.core.sliding.StoredRow.Mark;
 import dev.weir.core.tree.PagedTree;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -53,6 +52,7 @@ public final class SlidingJoin {
             PagedTree tree,
             Timers timers,
             Listener listener,
+            Admission admission,
             LongSupplier sequences,
             @Nullable Budget<?> budget) {
         this.spec = spec;
@@ -65,7 +65,7 @@ public final class SlidingJoin {
                 new RowStore[] {
                     new RowStore(spec, 0, tree, timers), new RowStore(spec, 1, tree, timers)
                 };
-        gate = new Gate(spec, clocks, stores, counts);
+        gate = new Gate(spec, clocks, stores, admission);
         tracksMatches = spec.tracksMatches();
         pairsPlainly = spec.onlyPairs() && spec.windows().isEmpty();
     }
@@ -80,7 +80,8 @@ public final class SlidingJoin {
 
     /** Joins a row, and then holds it if it can still match. */
     public void arrive(Arrival arrival) {
-        if (!gate.admits(arrival)
+        Gate.Entry entry = gate.enter(arrival);
+        if (entry == Gate.Entry.DROPPED
                 || (spec.kind() == JoinKind.SEMI_BY_BEST
                         && arrival.side() == 1
                         && !displacesBest(arrival))) {
@@ -89,7 +90,7 @@ public final class SlidingJoin {
         int side = arrival.side();
         long sequence = sequences.getAsLong();
         long key = budget == null && recall == null ? 0 : keyHashOf(arrival.key(), sequence);
-        Meeting meeting = new Meeting(arrival);
+        Meeting meeting = new Meeting(arrival, entry == Gate.Entry.STRANDED);
         if (budget != null) {
             budget.policy().arrived(side, key);
         }
@@ -101,9 +102,8 @@ public final class SlidingJoin {
             if (budget != null) {
                 budget.reportMatches();
             }
-            meeting.changes.forEach(Runnable::run);
         }
-        StoredRow held = finish(meeting, sequence, key);
+        StoredRow held = hold(meeting, sequence, key);
         long window = spec.side(side).retention().rows();
         StoredRow pushedOut =
                 window > 0 ? stores[side].slide(arrival.partition(), window, held) : null;
@@ -115,7 +115,38 @@ public final class SlidingJoin {
 
     /** Frees the rows of the current key whose deadline is at or below a time. */
     public void expire(int side, long time) {
-        stores[side].expire(time).forEach(row -> evicted(row, row.hasMatched()));
+        stores[side].expire(
+                time,
+                row -> {
+                    clocks.evicted(side, row.deadline());
+                    evicted(row, row.hasMatched());
+                });
+    }
+
+    /**
+     * Ends the input for the current key, and returns the rows that have found no partner. They
+     * stay stored, as the job can be restored on more input.
+     */
+    public void finish() {
+        for (int side = 0; side < 2; side++) {
+            boolean isReturned = spec.kind().returnsUnmatched(side);
+            if (isReturned || spec.side(side).promises().isChild()) {
+                RowStore store = stores[side];
+                store.forEach(
+                        row -> {
+                            if (!row.hasMatched()) {
+                                unmatched(row.side(), row.content(), row.payload());
+                                store.mark(row, isReturned ? Mark.RETURNED : Mark.MATCHED);
+                            }
+                            return true;
+                        });
+            }
+        }
+    }
+
+    /** Takes the {@link SlidingSpec#format} under which the restored rows were saved. */
+    public Relayout relayoutFrom(String savedFormat) {
+        return new Relayout(spec, clocks, stores, savedFormat);
     }
 
     /** Gives up a row of the current key. */
@@ -162,14 +193,15 @@ public final class SlidingJoin {
         return isBetter;
     }
 
-    private @Nullable StoredRow finish(Meeting meeting, long sequence, long key) {
+    private @Nullable StoredRow hold(Meeting meeting, long sequence, long key) {
         Arrival arrival = meeting.arrival;
         int side = arrival.side();
         boolean canMatchLater = meeting.canMatchLater();
-        boolean holds =
-                canMatchLater
-                        && meeting.deadline > Long.MIN_VALUE
-                        && !isPast(side, meeting.deadline);
+        boolean isPast = isPast(side, meeting.deadline);
+        boolean holds = canMatchLater && meeting.deadline > Long.MIN_VALUE && !isPast;
+        if (canMatchLater && isPast && meeting.deadline != RowStore.NEVER) {
+            clocks.evicted(side, meeting.deadline);
+        }
         boolean isSampled = canMatchLater && recall != null && recall.samples(sequence);
         StoredRow row = holds || isSampled ? keep(meeting, sequence, key, holds) : null;
         if (recall != null && row != null && isSampled) {
@@ -183,7 +215,7 @@ public final class SlidingJoin {
                     holds);
         }
 
-        if (!holds && !meeting.hasMatched && tracksMatches) {
+        if (!holds && meeting.mark() == Mark.UNMATCHED && tracksMatches) {
             unmatched(side, arrival.cells(), arrival.payload().get());
         }
         return holds ? row : null;
@@ -194,10 +226,7 @@ public final class SlidingJoin {
         Arrival arrival = meeting.arrival;
         Tuple content =
                 StoredRow.contentOf(
-                        arrival.cells(),
-                        meeting.deadline,
-                        meeting.hasMatched,
-                        arrival.payload().get());
+                        arrival.cells(), meeting.deadline, meeting.mark(), arrival.payload().get());
         if (!holds) {
             return new StoredRow(Tuple.of(arrival.side(), sequence), content);
         }
@@ -220,10 +249,7 @@ public final class SlidingJoin {
         if (kept.clock() == Clock.PROCESSING_TIME) {
             return Shift.add(clocks.of(arrival.side()), kept.span());
         }
-        // If every time that could limit it is NULL, no comparison with those times can be true.
-        return kept.deadlines().isEmpty()
-                ? RowStore.NEVER
-                : Shift.least(kept.deadlines(), arrival.cells(), Long.MIN_VALUE);
+        return kept.deadlineOf(arrival.cells());
     }
 
     private boolean isInWindow(Arrival arrival, StoredRow partner) {
@@ -261,23 +287,30 @@ public final class SlidingJoin {
         }
     }
 
-    /** One arrival's walk over its candidates. The tree changes only after the walk. */
+    /** One arrival's walk over its candidates. */
     private final class Meeting {
         private final Arrival arrival;
         private final SideSpec own;
         private final SideSpec other;
-        private final List<Runnable> changes = new ArrayList<>(0);
         private long deadline;
         private boolean hasMatched;
 
         /** Whether no later row can add to its results. */
         private boolean isSettled;
 
-        Meeting(Arrival arrival) {
+        /** Whether it has been counted for partners that it may have lost. */
+        private boolean isStranded;
+
+        Meeting(Arrival arrival, boolean isStranded) {
+            this.isStranded = isStranded;
             this.arrival = arrival;
             own = spec.side(arrival.side());
             other = spec.side(1 - arrival.side());
             deadline = deadlineOf(arrival);
+        }
+
+        Mark mark() {
+            return hasMatched || isStranded ? Mark.MATCHED : Mark.UNMATCHED;
         }
 
         boolean canMatchLater() {
@@ -300,6 +333,14 @@ public final class SlidingJoin {
                     other.retention().clock() != Clock.PROCESSING_TIME
                             || !isPast(partner.side(), partner.deadline());
             boolean matches = isHeld && isInWindow(arrival, partner) && listener.matches(partner);
+            if (matches && tracksMatches && partner.mark() == Mark.RETURNED) {
+                // The pair would contradict the row that has already been returned.
+                if (!isStranded) {
+                    gate.missedItsPartner(arrival);
+                }
+                isStranded = true;
+                return true;
+            }
             boolean settlesLeft = matches && !spec.kind().returnsPairs();
             if (matches) {
                 emit(partner);
@@ -309,7 +350,7 @@ public final class SlidingJoin {
                 deadline = Math.min(deadline, endOfCluster(other, partner.content()));
             }
             update(
-                    partner.copy(),
+                    partner,
                     matches,
                     own.promises().unique() || (settlesLeft && arrival.side() == 1));
             return !(settlesLeft && arrival.side() == 0)
@@ -333,33 +374,30 @@ public final class SlidingJoin {
 
         private void update(StoredRow partner, boolean matches, boolean settlesPartner) {
             RowStore store = stores[partner.side()];
-            boolean partnerHasMatched = matches || partner.hasMatched();
+            Mark mark = matches ? Mark.MATCHED : partner.mark();
             long end =
                     own.promises().isClustered()
                             ? endOfCluster(own, arrival.cells())
                             : RowStore.NEVER;
             if (settlesPartner) {
-                changes.add(
-                        () -> {
-                            store.remove(partner);
-                            evicted(partner, partnerHasMatched);
-                        });
+                if (budget != null) {
+                    budget.reportMatches();
+                }
+                store.remove(partner);
+                evicted(partner, mark != Mark.UNMATCHED);
             } else if (end < partner.deadline()) {
-                changes.add(
-                        () -> {
-                            store.remove(partner);
-                            StoredRow moved =
-                                    store.add(
-                                            arrival.key(),
-                                            partner.sequence(),
-                                            partner.contentWith(end, partnerHasMatched),
-                                            end);
-                            if (budget != null) {
-                                budget.moved(moved);
-                            }
-                        });
-            } else if (tracksMatches && matches && !partner.hasMatched()) {
-                changes.add(() -> store.markMatched(partner));
+                store.remove(partner);
+                StoredRow moved =
+                        store.add(
+                                arrival.key(),
+                                partner.sequence(),
+                                partner.contentWith(end, mark),
+                                end);
+                if (budget != null) {
+                    budget.moved(moved);
+                }
+            } else if (tracksMatches && mark != partner.mark()) {
+                store.mark(partner, mark);
             }
         }
 

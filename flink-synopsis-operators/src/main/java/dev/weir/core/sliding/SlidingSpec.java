@@ -28,6 +28,9 @@ public record SlidingSpec(
         SheddingPolicy policy)
         implements Serializable {
 
+    /** The lines of the {@link #format} that say how and how long rows are held, and not which. */
+    public static final List<String> LAYOUT_LINES = List.of("cells ", "kept by ", "unique ");
+
     private static final int STEPS_PER_SPAN = 16;
 
     /**
@@ -94,8 +97,8 @@ public record SlidingSpec(
     }
 
     /**
-     * Says which rows the state holds, and how. Savepoints hold this text, so the text of a join
-     * must never change. The cap and the handling of late rows are left out, as they may.
+     * Says which rows the state holds, and how. Savepoints hold this text. If only its {@link
+     * #LAYOUT_LINES} differ at a restore, the rows are {@linkplain Relayout stored anew}.
      */
     public String format() {
         StringJoiner lines =

@@ -3,6 +3,7 @@ package dev.weir.core.sliding;
 import dev.weir.core.tree.Page;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class StoredRow {
     // The last cells of the content, counted from its end.
     private static final int DEADLINE = 3;
-    private static final int MATCHED = 2;
+    private static final int MARK = 2;
     private static final int PAYLOAD = 1;
 
     private final int side;
@@ -20,6 +21,19 @@ public final class StoredRow {
     private int position;
     private @Nullable Tuple address;
     private @Nullable Tuple content;
+
+    /** Whether a row can still be returned as unmatched. Savepoints hold the ordinal. */
+    enum Mark {
+        UNMATCHED,
+        MATCHED,
+
+        /**
+         * It was returned as unmatched at the end of input, and the job has been restored since.
+         */
+        RETURNED;
+
+        private static final List<Mark> BY_ORDINAL = List.of(values());
+    }
 
     StoredRow(Tuple address, Tuple content) {
         this((int) address.getLong(0), Page.EMPTY_ROOT, 0);
@@ -33,10 +47,10 @@ public final class StoredRow {
         this.position = position;
     }
 
-    static Tuple contentOf(Tuple cells, long deadline, boolean matched, byte[] payload) {
+    static Tuple contentOf(Tuple cells, long deadline, Mark mark, byte[] payload) {
         Tuple content = cells.resized(cells.size() + DEADLINE);
         content.set(content.size() - DEADLINE, deadline);
-        content.set(content.size() - MATCHED, matched ? 1 : 0);
+        content.set(content.size() - MARK, Mark.BY_ORDINAL.indexOf(mark));
         content.set(content.size() - PAYLOAD, Value.ofBytes(payload));
         return content;
     }
@@ -49,7 +63,7 @@ public final class StoredRow {
         return address;
     }
 
-    /** Its cells, then its deadline, whether it has matched, and its payload. */
+    /** Its cells, then its deadline, its mark, and its payload. */
     public Tuple content() {
         if (content == null) {
             content = page.value(position);
@@ -70,7 +84,11 @@ public final class StoredRow {
     }
 
     public boolean hasMatched() {
-        return fromEnd(MATCHED) != 0;
+        return mark() != Mark.UNMATCHED;
+    }
+
+    Mark mark() {
+        return Mark.BY_ORDINAL.get((int) fromEnd(MARK));
     }
 
     /** The array in which the payload lies. Nobody may change it. */
@@ -95,18 +113,14 @@ public final class StoredRow {
         return this;
     }
 
-    StoredRow copy() {
-        return new StoredRow(side, page, position);
-    }
-
-    Tuple contentWith(long deadline, boolean matched) {
+    Tuple contentWith(long deadline, Mark mark) {
         Tuple changed = content().copy();
         changed.set(changed.size() - DEADLINE, deadline);
-        changed.set(changed.size() - MATCHED, matched ? 1 : 0);
+        changed.set(changed.size() - MARK, Mark.BY_ORDINAL.indexOf(mark));
         return changed;
     }
 
-    byte[] payload() {
+    public byte[] payload() {
         return content().get(content().size() - PAYLOAD).bytes();
     }
 

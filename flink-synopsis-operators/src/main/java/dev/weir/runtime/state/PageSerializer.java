@@ -1,7 +1,9 @@
 package dev.weir.runtime.state;
 
+import dev.weir.core.query.LongText;
 import dev.weir.core.tree.Page;
 import java.io.IOException;
+import java.util.List;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
 import org.apache.flink.api.common.typeutils.TypeSerializerSnapshot;
@@ -20,8 +22,31 @@ public final class PageSerializer extends TypeSerializer<Page> {
 
     private final String format;
 
+    private final List<String> changeable;
+    private transient @Nullable String savedFormat;
+
     public PageSerializer(String format) {
+        this(format, List.of());
+    }
+
+    /**
+     * Also restores state whose format differs only in lines with these beginnings. The operator
+     * must then migrate it before its first checkpoint.
+     */
+    public PageSerializer(String format, List<String> changeable) {
         this.format = format;
+        this.changeable = List.copyOf(changeable);
+    }
+
+    /** The format of the restored state, or null if that needs no migration. */
+    public @Nullable String outdatedFormat() {
+        return savedFormat;
+    }
+
+    private List<String> identityOf(String text) {
+        return text.lines()
+                .filter(line -> changeable.stream().noneMatch(line::startsWith))
+                .toList();
     }
 
     @Override
@@ -90,7 +115,7 @@ public final class PageSerializer extends TypeSerializer<Page> {
 
     @Override
     public TypeSerializerSnapshot<Page> snapshotConfiguration() {
-        return new Snapshot(format);
+        return new Snapshot(this);
     }
 
     /** Savepoints name this class. */
@@ -98,14 +123,14 @@ public final class PageSerializer extends TypeSerializer<Page> {
         private static final int VERSION = 1;
         private static final int MAX_QUOTE = 300;
 
-        private String format;
+        private PageSerializer serializer;
 
         public Snapshot() {
-            this("");
+            this(new PageSerializer(""));
         }
 
-        private Snapshot(String format) {
-            this.format = format;
+        private Snapshot(PageSerializer serializer) {
+            this.serializer = serializer;
         }
 
         @Override
@@ -115,7 +140,7 @@ public final class PageSerializer extends TypeSerializer<Page> {
 
         @Override
         public void writeSnapshot(DataOutputView out) throws IOException {
-            StringValue.writeString(format, out);
+            StringValue.writeString(serializer.format, out);
         }
 
         @Override
@@ -127,12 +152,12 @@ public final class PageSerializer extends TypeSerializer<Page> {
                                 + version
                                 + ".");
             }
-            format = StringValue.readString(in);
+            serializer = new PageSerializer(StringValue.readString(in));
         }
 
         @Override
         public TypeSerializer<Page> restoreSerializer() {
-            return new PageSerializer(format);
+            return new PageSerializer(serializer.format);
         }
 
         @Override
@@ -141,7 +166,13 @@ public final class PageSerializer extends TypeSerializer<Page> {
             if (!(old instanceof Snapshot saved)) {
                 return TypeSerializerSchemaCompatibility.incompatible();
             }
-            if (saved.format.equals(format)) {
+            String savedFormat = saved.serializer.format;
+            List<String> before = serializer.identityOf(savedFormat);
+            List<String> now = serializer.identityOf(serializer.format);
+            if (LongText.areSame(String.join("\n", before), String.join("\n", now))) {
+                if (!LongText.areSame(savedFormat, serializer.format)) {
+                    serializer.savedFormat = savedFormat;
+                }
                 return TypeSerializerSchemaCompatibility.compatibleAsIs();
             }
             // Flink's own refusal would not say why.
@@ -149,18 +180,14 @@ public final class PageSerializer extends TypeSerializer<Page> {
                     "The saved state belongs to another query, and lacks rows that this one could"
                             + " need. Restore the original query, or replay the input without the"
                             + " savepoint. Saved: ["
-                            + firstLineOnlyIn(saved.format, format)
+                            + firstLineOnlyIn(before, now)
                             + "]. Now: ["
-                            + firstLineOnlyIn(format, saved.format)
+                            + firstLineOnlyIn(now, before)
                             + "].");
         }
 
-        private static String firstLineOnlyIn(String text, String other) {
-            String line =
-                    text.lines()
-                            .filter(own -> other.lines().noneMatch(own::equals))
-                            .findFirst()
-                            .orElse("");
+        private static String firstLineOnlyIn(List<String> lines, List<String> other) {
+            String line = lines.stream().filter(own -> !other.contains(own)).findFirst().orElse("");
             return line.substring(0, Math.min(line.length(), MAX_QUOTE));
         }
     }

@@ -1,5 +1,6 @@
 package dev.weir.runtime.state;
 
+import dev.weir.core.time.Frontier;
 import dev.weir.core.value.Tuple;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -10,47 +11,79 @@ import org.apache.flink.api.common.state.OperatorStateStore;
 import org.apache.flink.runtime.state.KeyGroupRange;
 
 /**
- * How far the clock that closes groups had come, for each key group. Flink saves no watermarks, and
- * without this a closed group could start again after a restore. Subtasks can be at different
- * times, so neither their least nor their greatest would do.
+ * Saves an operator's {@link Frontier}s. Each tuple is a run of key groups: its first, its last,
+ * and then what each frontier has evicted and passed.
  */
 public final class StoredClocks {
+    private static final int FIRST_GROUP = 0;
+    private static final int LAST_GROUP = 1;
+    private static final int POINTS = 2;
+
     private final ListState<Tuple> state;
     private final KeyGroupRange range;
-    private final long[] restored;
+    private final List<Frontier> frontiers;
 
-    public StoredClocks(OperatorStateStore store, KeyGroupRange range) throws Exception {
+    /** Format 1 has a single point for each run. */
+    private final long[] format1;
+
+    /** Restores the frontiers, which have a group for each one in the range. */
+    public StoredClocks(
+            OperatorStateStore store, String name, KeyGroupRange range, List<Frontier> frontiers)
+            throws Exception {
         this.range = range;
-        state =
-                store.getUnionListState(
-                        new ListStateDescriptor<>("clocks", TupleSerializer.INSTANCE));
-        restored = new long[range.getNumberOfKeyGroups()];
-        Arrays.fill(restored, Long.MIN_VALUE);
+        this.frontiers = frontiers;
+        state = store.getUnionListState(new ListStateDescriptor<>(name, TupleSerializer.INSTANCE));
+        format1 = new long[range.getNumberOfKeyGroups()];
+        Arrays.fill(format1, Long.MIN_VALUE);
         for (Tuple run : state.get()) {
-            long last = Math.min(run.getLong(1), range.getEndKeyGroup());
-            for (int group = (int) Math.max(run.getLong(0), range.getStartKeyGroup());
-                    group <= last;
-                    group++) {
-                restored[group - range.getStartKeyGroup()] = run.getLong(2);
+            int first = (int) Math.max(run.getLong(FIRST_GROUP), range.getStartKeyGroup());
+            int last = (int) Math.min(run.getLong(LAST_GROUP), range.getEndKeyGroup());
+            for (int group = first; group <= last; group++) {
+                restore(group - range.getStartKeyGroup(), run);
             }
         }
     }
 
-    public long restored(int keyGroup) {
-        return restored[keyGroup - range.getStartKeyGroup()];
+    private void restore(int group, Tuple run) {
+        if (run.size() == POINTS + 1) {
+            format1[group] = run.getLong(POINTS);
+            return;
+        }
+        for (int i = 0; i < frontiers.size(); i++) {
+            frontiers
+                    .get(i)
+                    .restore(group, run.getLong(POINTS + 2 * i), run.getLong(POINTS + 2 * i + 1));
+        }
     }
 
-    /** Writes the first and last key group and the time of each run of equal times. */
-    public void save(long clock) throws Exception {
+    /** The one point that format 1 saved for a group, or the least long. */
+    public long inFormat1(int group) {
+        return format1[group];
+    }
+
+    /** Without what has been passed, no row after the restore is late by the old watermark. */
+    public void save(boolean withPassed) throws Exception {
         List<Tuple> runs = new ArrayList<>();
-        int first = range.getStartKeyGroup();
-        for (int group = first; group <= range.getEndKeyGroup(); group++) {
-            long time = Math.max(clock, restored(group));
-            if (group == range.getEndKeyGroup() || time != Math.max(clock, restored(group + 1))) {
-                runs.add(Tuple.of(first, group, time));
-                first = group + 1;
+        Tuple previous = Tuple.EMPTY;
+        for (int group : range) {
+            Tuple points = pointsOf(group - range.getStartKeyGroup(), withPassed);
+            if (!points.equals(previous)) {
+                runs.add(points.copy());
+                runs.get(runs.size() - 1).set(FIRST_GROUP, group);
             }
+            runs.get(runs.size() - 1).set(LAST_GROUP, group);
+            previous = points;
         }
         state.update(runs);
+    }
+
+    private Tuple pointsOf(int group, boolean withPassed) {
+        Tuple points = new Tuple(POINTS + 2 * frontiers.size());
+        for (int i = 0; i < frontiers.size(); i++) {
+            Frontier frontier = frontiers.get(i);
+            points.set(POINTS + 2 * i, frontier.evictedIn(group));
+            points.set(POINTS + 2 * i + 1, withPassed ? frontier.passedIn(group) : Long.MIN_VALUE);
+        }
+        return points;
     }
 }

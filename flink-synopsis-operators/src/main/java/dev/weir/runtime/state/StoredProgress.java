@@ -1,6 +1,5 @@
 package dev.weir.runtime.state;
 
-import dev.weir.core.sliding.Clocks;
 import dev.weir.core.value.Tuple;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,8 +8,8 @@ import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.OperatorStateStore;
 
 /**
- * How far the subtasks of a sliding join had come. Flink saves no watermarks, and without them a
- * late row would lose its freed partners unnoticed after a restore.
+ * The last sequence number and the sampling threshold of each subtask of a sliding join. Format 1
+ * has its watermarks and floors here too, where {@link StoredClocks} has them now.
  */
 public final class StoredProgress {
     private static final int SEQUENCE = 0;
@@ -36,26 +35,18 @@ public final class StoredProgress {
         return least(THRESHOLD, Long.MAX_VALUE);
     }
 
-    /** Takes the slowest subtask's, so that no row is called late that was not. */
-    public void restore(Clocks clocks) {
-        for (int side = 0; side < 2; side++) {
-            long watermark = least(WATERMARKS + side, Long.MIN_VALUE);
-            // An input that had ended can have rows again, as when a job is restored on new files.
-            clocks.raiseWatermark(side, watermark == Long.MAX_VALUE ? Long.MIN_VALUE : watermark);
-            clocks.raiseFloor(side, least(FLOORS + side, Long.MIN_VALUE));
-        }
+    /** The slowest subtask's, or the least long. */
+    public long watermarkInFormat1(int side) {
+        return least(WATERMARKS + side, Long.MIN_VALUE);
     }
 
-    public void save(long sequence, Clocks clocks, long samplingThreshold) throws Exception {
-        state.update(
-                List.of(
-                        Tuple.of(
-                                sequence,
-                                clocks.watermark(0),
-                                clocks.watermark(1),
-                                clocks.floor(0),
-                                clocks.floor(1),
-                                samplingThreshold)));
+    public long floorInFormat1(int side) {
+        return least(FLOORS + side, Long.MIN_VALUE);
+    }
+
+    public void save(long sequence, long samplingThreshold) throws Exception {
+        long none = Long.MIN_VALUE;
+        state.update(List.of(Tuple.of(sequence, none, none, none, none, samplingThreshold)));
     }
 
     private long least(int cell, long ifNone) {

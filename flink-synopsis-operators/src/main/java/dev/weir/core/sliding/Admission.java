@@ -1,0 +1,76 @@
+package dev.weir.core.sliding;
+
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * What every operator does with a row that it cannot take as it is. Each such row is counted. A
+ * problem is a sentence without its full stop, and is only put into words when it is shown.
+ */
+public final class Admission {
+    private final LateRows lateRows;
+    private final boolean dropsViolations;
+    private final Consumer<String> log;
+    private boolean hasWarned;
+
+    // Another thread may read a slightly old value.
+    private long late;
+    private long violations;
+
+    public Admission(LateRows lateRows, boolean dropsViolations, Consumer<String> log) {
+        this.lateRows = lateRows;
+        this.dropsViolations = dropsViolations;
+        this.log = log;
+    }
+
+    public long lateRows() {
+        return late;
+    }
+
+    public long violations() {
+        return violations;
+    }
+
+    /** Takes a row behind its watermark, or without event time. Returns whether it is kept. */
+    public boolean late(Supplier<String> problem) {
+        late++;
+        if (lateRows == LateRows.FAIL) {
+            throw new IllegalStateException(
+                    "A row is late: "
+                            + problem.get()
+                            + ". Delay the watermark, raise 'weir.allowed-lateness', or set"
+                            + " 'weir.late-rows' to 'drop'. In the DataStream API, those are"
+                            + " allowedLateness and lateRecords.");
+        }
+        return lateRows == LateRows.KEEP;
+    }
+
+    /**
+     * Takes a row that is on time, although state that it needs was evicted before a restore. It
+     * never fails the job, as every restart would meet it again.
+     */
+    public void stranded(Supplier<String> problem) {
+        late++;
+        if (!hasWarned) {
+            hasWarned = true;
+            log.accept(
+                    "A row is on time, but state that it could need was evicted before the restore:"
+                        + " "
+                            + problem.get()
+                            + ". Such rows count in numLateRows. They follow a watermark that leapt"
+                            + " ahead, a drain, a raised allowed lateness, or the replay from an"
+                            + " at-least-once checkpoint.");
+        }
+    }
+
+    /** Takes rows that contradict a declaration. The caller drops them if this returns. */
+    public void violation(long rows, Supplier<String> problem) {
+        violations += rows;
+        if (!dropsViolations) {
+            throw new IllegalStateException(
+                    problem.get()
+                            + ". Correct the declaration, or set 'weir.on-violation' to 'drop' to"
+                            + " drop and count such rows.");
+        }
+    }
+}

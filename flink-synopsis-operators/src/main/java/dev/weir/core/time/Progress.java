@@ -1,0 +1,147 @@
+package dev.weir.core.time;
+
+import java.util.Arrays;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+
+/**
+ * How far the one or two inputs of an operator have come. An input that is idle or has ended
+ * follows the other's watermark.
+ *
+ * <p>The end of input is not a watermark, and evicts nothing: a job that was drained, or has read
+ * its files, can be restored on more input.
+ */
+public final class Progress {
+    private final Input[] inputs;
+
+    private static final class Input {
+        private final InputClock clock;
+        private final Frontier times;
+        private final Frontier values;
+        private long trusted = Long.MIN_VALUE;
+        private long assumed = Long.MIN_VALUE;
+        private boolean isIdle;
+        private boolean hasEnded;
+
+        Input(InputClock clock, Frontier times, Frontier values) {
+            this.clock = clock;
+            this.times = times;
+            this.values = values;
+        }
+
+        void raiseTo(InputClock leader) {
+            trusted = Math.max(trusted, leader.trusted());
+            assumed = Math.max(assumed, leader.assumed());
+            if (!hasEnded) {
+                times.pass(leader.confirmed());
+            }
+        }
+    }
+
+    public Progress(int inputCount, LongSupplier wallClock, Supplier<Frontier> frontiers) {
+        inputs = new Input[inputCount];
+        Arrays.setAll(
+                inputs,
+                i -> new Input(new InputClock(wallClock), frontiers.get(), frontiers.get()));
+    }
+
+    /** The watermark by which state is evicted. It is never the greatest long. */
+    public long trusted(int input) {
+        return inputs[input].trusted;
+    }
+
+    /** The watermark that results wait for. After a leap, it can be ahead of the trusted one. */
+    public long assumed(int input) {
+        return inputs[input].assumed;
+    }
+
+    /** The least of those. */
+    public long assumed() {
+        return Math.min(inputs[0].assumed, inputs[inputs.length - 1].assumed);
+    }
+
+    public boolean hasEnded(int input) {
+        return inputs[input].hasEnded;
+    }
+
+    public boolean hasEnded() {
+        return inputs[0].hasEnded && inputs[inputs.length - 1].hasEnded;
+    }
+
+    public boolean isIdle() {
+        return inputs[0].isIdle && inputs[inputs.length - 1].isIdle;
+    }
+
+    public Frontier times(int input) {
+        return inputs[input].times;
+    }
+
+    /** The same for the input's ordered column. */
+    public Frontier values(int input) {
+        return inputs[input].values;
+    }
+
+    /** Notes that a row of an input at or below this time could have met something now gone. */
+    public void evict(int input, long time) {
+        // The row with the wrong date would otherwise put every row after a restore in the past.
+        if (!inputs[0].clock.isNearAssumedLeap(time)
+                && !inputs[inputs.length - 1].clock.isNearAssumedLeap(time)) {
+            inputs[input].times.evict(time);
+        }
+    }
+
+    /** Must follow the restore of the frontiers. */
+    public void resume() {
+        for (Input input : inputs) {
+            input.clock.resumeFrom(
+                    IntStream.range(0, input.times.groups())
+                            .mapToLong(input.times::passedIn)
+                            .max()
+                            .orElseThrow());
+        }
+    }
+
+    /** Takes the greatest watermark at which the row would be on time. */
+    public void sawRow(int input, long time) {
+        inputs[input].clock.sawRow(time);
+    }
+
+    public void sawWatermark(int input, long watermark) {
+        inputs[input].clock.sawWatermark(watermark);
+        setIdle(input, false);
+    }
+
+    public void setIdle(int input, boolean isIdle) {
+        inputs[input].isIdle = isIdle;
+        update();
+    }
+
+    public void end(int input) {
+        inputs[input].hasEnded = true;
+        update();
+    }
+
+    /** The watermark that has leapt ahead and waits to be confirmed, or the least long. */
+    public long leap(int input) {
+        return inputs[input].clock.leap();
+    }
+
+    /** Lets results stop waiting for that. Returns false if rows have contradicted it. */
+    public boolean assumeLeap(int input) {
+        boolean isAssumed = inputs[input].clock.assumeLeap();
+        update();
+        return isAssumed;
+    }
+
+    private void update() {
+        for (int i = 0; i < inputs.length; i++) {
+            Input own = inputs[i];
+            Input other = inputs[inputs.length - 1 - i];
+            own.raiseTo(own.clock);
+            if (own.hasEnded || (own.isIdle && !other.isIdle)) {
+                own.raiseTo(other.clock);
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+package dev.weir.runtime;
+
+import dev.weir.core.sliding.Admission;
+import dev.weir.core.sliding.LateRows;
+import dev.weir.runtime.state.StoredTotal;
+import java.util.Set;
+import org.apache.flink.api.common.state.OperatorStateStore;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** An operator's {@link Admission}, with counters that outlive a restore. */
+public final class LastingAdmission {
+    private static final Logger LOG = LoggerFactory.getLogger(LastingAdmission.class);
+
+    private final AbstractStreamOperator<?> operator;
+    private final Admission admission;
+    private final StoredTotal late = new StoredTotal("late");
+    private final StoredTotal violations = new StoredTotal("violations");
+    private final Set<Loss> losses;
+
+    /** What an operator can count. */
+    public enum Loss {
+        LATE_ROWS,
+        VIOLATIONS
+    }
+
+    /** Restores the counts of the given losses, and registers their metrics. */
+    public LastingAdmission(
+            AbstractStreamOperator<?> operator,
+            OperatorStateStore store,
+            LateRows lateRows,
+            boolean dropsViolations,
+            Loss... losses)
+            throws Exception {
+        this.operator = operator;
+        this.losses = Set.of(losses);
+        admission = new Admission(lateRows, dropsViolations, LOG::warn);
+        if (this.losses.contains(Loss.LATE_ROWS)) {
+            late.restore(store);
+            operator.getMetricGroup().counter("numLateRows", new CounterView(this::late));
+        }
+        if (this.losses.contains(Loss.VIOLATIONS)) {
+            violations.restore(store);
+            operator.getMetricGroup().counter("numViolations", new CounterView(this::violations));
+        }
+    }
+
+    public Admission get() {
+        return admission;
+    }
+
+    public long late() {
+        return late.restored() + admission.lateRows();
+    }
+
+    public long violations() {
+        return violations.restored() + admission.violations();
+    }
+
+    public void save() throws Exception {
+        if (losses.contains(Loss.LATE_ROWS)) {
+            late.save(late());
+        }
+        if (losses.contains(Loss.VIOLATIONS)) {
+            violations.save(violations());
+        }
+    }
+
+    /** Adds the counts to the job's result, where they are summed over the subtasks. */
+    public void publish() {
+        String prefix = "weir/" + operator.getOperatorConfig().getOperatorName() + "/";
+        if (losses.contains(Loss.LATE_ROWS)) {
+            operator.getRuntimeContext().getLongCounter(prefix + "rows late").add(late());
+        }
+        if (losses.contains(Loss.VIOLATIONS)) {
+            operator.getRuntimeContext().getLongCounter(prefix + "violations").add(violations());
+        }
+    }
+}
