@@ -62,6 +62,9 @@ class GradesTest {
                                 TestTable.of("totals", "n INT, id BIGINT")
                                         .with("PRIMARY KEY (n) NOT ENFORCED"),
                                 "'changes' = 'upsert'");
+        session.execute(
+                "CREATE TABLE ten (id BIGINT, n INT) WITH ('connector' = 'datagen',"
+                    + " 'number-of-rows' = '10')");
         session.environment().createTemporarySystemFunction("opaque", Opaque.class);
         return session;
     }
@@ -136,6 +139,7 @@ class GradesTest {
                     2 | SET 'weir.max-entries' = '3'; | SELECT o.flag FROM orders o JOIN refunds r ON o.flag = r.flag
                     1 | SET 'table.exec.state.ttl' = '1 h'; | SELECT o.flag FROM orders o JOIN refunds r ON o.flag = r.flag
                     1 | "" | SELECT o.id FROM orders o WHERE NOT EXISTS (SELECT 1 FROM payments p WHERE p.id = o.id AND p.ts BETWEEN o.ts AND o.ts + INTERVAL '1' HOUR)
+                    1 | "" | SELECT id FROM (SELECT id, ROW_NUMBER() OVER (PARTITION BY kind ORDER BY n) r FROM orders) WHERE r <= 3
                     1 | "" | SELECT * FROM orders MATCH_RECOGNIZE (PARTITION BY id ORDER BY ts MEASURES B.n AS n PATTERN (A+ B) ? DEFINE A AS n < 5, B AS n > 4)
                     """)
     void eachFixImprovesTheGrade(int count, String options, String query) {

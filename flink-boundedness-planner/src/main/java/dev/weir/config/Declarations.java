@@ -22,6 +22,15 @@ public final class Declarations {
     private final Set<ObjectIdentifier> tablesRead;
     private final Map<TableColumn, DeclaredDomain> domains = new HashMap<>();
     private final Map<ObjectIdentifier, TableRules> rules = new HashMap<>();
+    private final List<TableOption> options;
+
+    /**
+     * An option, with the tables that its names stand for.
+     *
+     * @param parent null unless it is part of a reference
+     */
+    public record Declared(
+            TableOption option, ObjectIdentifier table, @Nullable ObjectIdentifier parent) {}
 
     /** A column of a catalog table. */
     public record TableColumn(ObjectIdentifier table, String column) {}
@@ -34,6 +43,7 @@ public final class Declarations {
             ZoneId zone) {
         this.catalogs = catalogs;
         this.tablesRead = tablesRead;
+        this.options = settings.tableOptions();
         for (TableOption option : settings.tableOptions()) {
             ContextResolvedTable table = tableOf(option, option.table());
             if (option.kind().isDomain()) {
@@ -58,6 +68,28 @@ public final class Declarations {
 
     public DeclaredDomain domainOf(TableColumn column) {
         return domains.getOrDefault(column, DeclaredDomain.NOTHING);
+    }
+
+    /** The declarations on the tables that the statement reads. */
+    public List<Declared> onTablesRead() {
+        return options.stream()
+                .map(this::resolve)
+                .filter(declared -> tablesRead.contains(declared.table()))
+                .toList();
+    }
+
+    /** What a key declares, however it spells its tables. Empty if it is no declaration's. */
+    public Optional<Declared> resolve(String key) {
+        return TableOption.parse(key, "").map(this::resolve);
+    }
+
+    private Declared resolve(TableOption option) {
+        return new Declared(
+                option,
+                tableOf(option, option.table()).getIdentifier(),
+                option.kind().pattern().startsWith("references.")
+                        ? tableOf(option, option.subject()).getIdentifier()
+                        : null);
     }
 
     public boolean hasWindow() {

@@ -1,5 +1,6 @@
 package dev.weir.config;
 
+import dev.weir.core.query.Declaration;
 import dev.weir.core.query.Domain;
 import dev.weir.core.query.Size;
 import dev.weir.core.value.OrderedDouble;
@@ -32,6 +33,18 @@ public record DeclaredDomain(Domain domain, Size maxDistinct, List<TableOption> 
                 domain,
                 maxDistinct,
                 premises.stream().flatMap(premise -> premise.options.stream()).distinct().toList());
+    }
+
+    /** The keys of the options that a check of its domain, its count or both puts to the test. */
+    public List<String> keysBehind(Declaration checked) {
+        boolean counts = checked.maxDistinct().isFinite();
+        // The count of a computed field follows from the domains of its operands.
+        boolean lists =
+                !checked.domain().equals(Domain.ANY) || (counts && domain.equals(Domain.ANY));
+        return options.stream()
+                .filter(option -> option.kind() == TableOption.Kind.MAX_DISTINCT ? counts : lists)
+                .map(TableOption::key)
+                .toList();
     }
 
     /** How many values it allows, NULL aside. */

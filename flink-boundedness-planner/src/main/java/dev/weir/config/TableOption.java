@@ -45,7 +45,8 @@ public record TableOption(String key, String table, Kind kind, String subject, S
             return pattern;
         }
 
-        boolean isDomain() {
+        /** Whether it says which values a column takes, or how many. */
+        public boolean isDomain() {
             return compareTo(MAX_DISTINCT) <= 0;
         }
 

@@ -23,6 +23,7 @@ import org.apache.flink.table.operations.StatementSetOperation;
 import org.apache.flink.table.planner.delegation.PlannerBase;
 import org.apache.flink.table.planner.delegation.StreamPlanner;
 import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
+import org.apache.flink.table.planner.utils.TableConfigUtils;
 
 /**
  * Plans a statement as far as its physical plan, which touches no job, table or file, and grades
@@ -56,8 +57,15 @@ final class StatementCheck {
             ColumnNames names =
                     new ColumnNames(
                             planner.plannerContext().createCalciteParser().parseSqlList(statement));
+            boolean isInstalled =
+                    TableConfigUtils.getCalciteConfig(environment.getConfig())
+                            instanceof WeirPlannerConfig;
             return new PlanGrader(
-                            new Decider(settings, roots, Plans::isInsertOnly), roots, faults, names)
+                            new Decider(settings, roots, Plans::isInsertOnly),
+                            roots,
+                            faults,
+                            names,
+                            isInstalled)
                     .report();
         } finally {
             planner.afterTranslation();

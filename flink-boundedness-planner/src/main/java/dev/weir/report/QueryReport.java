@@ -14,11 +14,18 @@ import org.jspecify.annotations.Nullable;
  * The grade of one statement, which is that of its worst operator.
  *
  * @param plan the plan that would run, each node after its inputs
+ * @param unusedDeclarations those on the tables that it reads on which no operator relies
  */
-public record QueryReport(List<PlanNode> plan) {
+public record QueryReport(List<PlanNode> plan, List<UnusedDeclaration> unusedDeclarations) {
 
     public QueryReport {
         plan = List.copyOf(plan);
+        unusedDeclarations = List.copyOf(unusedDeclarations);
+    }
+
+    /** The report on a statement that leaves no declaration unused. */
+    public QueryReport(List<PlanNode> plan) {
+        this(plan, List.of());
     }
 
     /** The stateful operators, from the sources to the sinks. */

@@ -6,6 +6,7 @@ import dev.weir.cli.text.Resources;
 import dev.weir.report.OperatorReport;
 import dev.weir.report.QueryReport;
 import dev.weir.report.StateGrade;
+import dev.weir.report.UnusedDeclaration;
 import java.util.List;
 
 /** The report as one page that needs no script and no other file. */
@@ -76,6 +77,11 @@ final class HtmlReport {
         String waiver = query.statement().waiver();
         if (waiver != null) {
             html.add("<p class='waived'>Waived: %s</p>", waiver);
+        }
+        for (UnusedDeclaration unused : report.unusedDeclarations()) {
+            html.add(
+                    "<p class='waived'>Unused: <code>%s</code>. %s</p>",
+                    unused.key(), unused.reason());
         }
         html.add("<div class='columns'><div class='plan'>");
         new PlanGraph(report.plan()).draw(html);

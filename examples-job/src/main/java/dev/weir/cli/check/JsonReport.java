@@ -2,6 +2,7 @@ package dev.weir.cli.check;
 
 import dev.weir.report.OperatorReport;
 import dev.weir.report.QueryReport;
+import dev.weir.report.UnusedDeclaration;
 import java.util.List;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.ArrayNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -31,6 +32,10 @@ final class JsonReport {
         report.fixes().forEach(json.putArray("fixes")::add);
         ArrayNode operators = json.putArray("operators");
         report.operators().forEach(operator -> write(operator, operators.addObject()));
+        ArrayNode unused = json.putArray("unusedDeclarations");
+        for (UnusedDeclaration declaration : report.unusedDeclarations()) {
+            unused.addObject().put("key", declaration.key()).put("reason", declaration.reason());
+        }
         json.put("waiver", query.statement().waiver()).put("fails", query.fails());
     }
 

@@ -4,6 +4,7 @@ import dev.weir.cli.text.Grades;
 import dev.weir.cli.text.Paragraphs;
 import dev.weir.report.OperatorReport;
 import dev.weir.report.QueryReport;
+import dev.weir.report.UnusedDeclaration;
 import java.util.List;
 
 /**
@@ -26,6 +27,9 @@ final class TextReport {
                 }
             }
             report.fixes().forEach(fix -> text.append(Paragraphs.hang("  fix: ", fix)));
+            for (UnusedDeclaration unused : report.unusedDeclarations()) {
+                text.append(Paragraphs.hang("  unused: ", unused.key() + "\n" + unused.reason()));
+            }
             String waiver = query.statement().waiver();
             if (waiver != null) {
                 text.append(Paragraphs.hang("  waived: ", waiver));

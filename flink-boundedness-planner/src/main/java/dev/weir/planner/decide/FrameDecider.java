@@ -4,6 +4,7 @@ import dev.weir.core.Verdict;
 import dev.weir.core.frame.Frame;
 import dev.weir.core.query.Size;
 import dev.weir.planner.extract.Keys;
+import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.OverWindow;
 import dev.weir.planner.extract.RowFacts;
 import dev.weir.planner.extract.Ttl;
@@ -45,12 +46,17 @@ public final class FrameDecider {
 
     /** Only if there is no obstacle. */
     public OperatorReport grade(OverWindow window) {
-        RowFacts input = decider.lineage().of(window.node().getInput());
+        return grade(window, decider.lineage(), decider.settings().maxEntries());
+    }
+
+    /** The same, from other facts or with another limit. */
+    public static OperatorReport grade(OverWindow window, Lineage lineage, long maxEntries) {
+        RowFacts input = lineage.of(window.node().getInput());
         Frame frame = window.frame();
         Keys keys = Keys.of(input, window.partition());
         Size rows = frame.countsRows() ? Size.of(frame.reach()).plus(Size.ONE) : Size.ONE;
         Size total = keys.size().times(rows);
-        boolean isBounded = total.isAtMost(decider.settings().maxEntries());
+        boolean isBounded = total.isAtMost(maxEntries);
         boolean isConstant = isBounded && frame.countsRows() && !window.usesEventTime();
         StateGrade state =
                 isConstant

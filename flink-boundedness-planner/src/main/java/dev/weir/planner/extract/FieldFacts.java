@@ -2,6 +2,7 @@ package dev.weir.planner.extract;
 
 import dev.weir.config.Declarations.TableColumn;
 import dev.weir.config.DeclaredDomain;
+import dev.weir.core.query.Declaration;
 import dev.weir.core.query.Domain;
 import dev.weir.core.query.Size;
 import dev.weir.core.value.Value;
@@ -48,6 +49,18 @@ public record FieldFacts(
     FieldFacts within(Domain narrower) {
         return new FieldFacts(
                 name, origin, domain.intersect(narrower), limit, declared, isEventTime);
+    }
+
+    /** What is known once a declaration has been checked. */
+    public FieldFacts given(Declaration checked) {
+        Size counted = checked.maxDistinct().plus(domain.nullable() ? Size.ONE : Size.ZERO);
+        return new FieldFacts(
+                name,
+                origin,
+                domain.intersect(checked.domain()),
+                limit.min(counted),
+                declared,
+                isEventTime);
     }
 
     public FieldFacts withEventTime(boolean follows) {

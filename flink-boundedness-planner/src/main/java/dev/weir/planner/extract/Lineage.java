@@ -26,20 +26,34 @@ import org.apache.flink.table.planner.plan.nodes.calcite.Expand;
 import org.apache.flink.table.planner.plan.nodes.calcite.WatermarkAssigner;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMultiJoin;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
+import org.jspecify.annotations.Nullable;
 
 /** Traces the fields of plan nodes back to tables, and collects what is known of their values. */
 public final class Lineage {
     private final Declarations declarations;
     private final Map<RelNode, RowFacts> known = new HashMap<>();
+    private final @Nullable Lineage otherwise;
 
     public Lineage(Declarations declarations) {
+        this(declarations, null);
+    }
+
+    private Lineage(Declarations declarations, @Nullable Lineage otherwise) {
         this.declarations = declarations;
+        this.otherwise = otherwise;
+    }
+
+    /** The same but for some nodes. Nothing that is assumed of them is carried further up. */
+    public Lineage assuming(Map<RelNode, RowFacts> facts) {
+        Lineage assumed = new Lineage(declarations, this);
+        assumed.known.putAll(facts);
+        return assumed;
     }
 
     public RowFacts of(RelNode node) {
         RowFacts facts = known.get(node);
         if (facts == null) {
-            facts = derive(node);
+            facts = otherwise == null ? derive(node) : otherwise.of(node);
             known.put(node, facts);
         }
         return facts;

@@ -6,13 +6,10 @@ import dev.weir.planner.decide.ClosingDecision;
 import dev.weir.planner.decide.Decider;
 import dev.weir.planner.decide.FrameDecider;
 import dev.weir.planner.extract.OverWindow;
-import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.Ttl;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.calcite.rel.RelNode;
-import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGlobalGroupAggregate;
-import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIncrementalGroupAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregateBase;
 
 /** Says what Weir would do for an aggregate that Flink runs, or why it does nothing. */
@@ -27,14 +24,18 @@ final class AggregateAdvice {
         if (node instanceof StreamPhysicalOverAggregateBase over) {
             return onWindow(grade, new OverWindow(over));
         }
-        // In two phases, the first one has the original input and keys.
-        boolean isSecondPhase =
-                node instanceof StreamPhysicalGlobalGroupAggregate
-                        || node instanceof StreamPhysicalIncrementalGroupAggregate;
         ClosingDecision closing =
-                ClosingDecider.decide(
-                        decider, isSecondPhase ? Plans.throughTransport(node.getInput(0)) : node);
+                ClosingDecider.decide(decider, AggregateGrades.firstPhaseOf(node));
         return closing == null ? grade : onGroups(grade, closing, Ttl.of(node).isSet());
+    }
+
+    /**
+     * Whether rewriting, with the consent that the user has given, would close the node's groups.
+     */
+    boolean wouldClose(RelNode node) {
+        return decider.settings().consent().trustsWatermarks()
+                && !Ttl.of(node).isSet()
+                && ClosingDecider.decide(decider, AggregateGrades.firstPhaseOf(node)) != null;
     }
 
     private Grade onGroups(Grade grade, ClosingDecision closing, boolean hasTtl) {
@@ -51,7 +52,10 @@ final class AggregateAdvice {
                                 + " and weir.late-rows = fail or drop, a ClosingAggregate frees"
                                 + " groups exactly: "
                                 + closing.reason())
-                .withFixes(hasTtl || fix.isEmpty() ? List.of() : List.of(String.join("\n", fix)));
+                .withFixes(
+                        hasTtl || fix.isEmpty() || closing.state().compareTo(grade.state()) >= 0
+                                ? List.of()
+                                : List.of(String.join("\n", fix)));
     }
 
     private Grade onWindow(Grade grade, OverWindow window) {

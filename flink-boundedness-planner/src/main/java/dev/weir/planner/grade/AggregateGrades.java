@@ -1,188 +1,162 @@
 package dev.weir.planner.grade;
 
-import dev.weir.core.Verdict;
 import dev.weir.core.query.Size;
-import dev.weir.planner.decide.Decision;
 import dev.weir.planner.extract.Extraction;
 import dev.weir.planner.extract.Keys;
 import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.RowFacts;
 import dev.weir.planner.extract.Ttl;
+import dev.weir.planner.grade.Accumulator.Content;
 import dev.weir.report.StateGrade;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
-import java.util.Set;
-import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
-import org.apache.calcite.rel.core.Window;
-import org.apache.calcite.rex.RexInputRef;
-import org.apache.calcite.rex.RexLiteral;
-import org.apache.calcite.rex.RexNode;
-import org.apache.calcite.sql.SqlKind;
-import org.apache.calcite.sql.SqlOperator;
-import org.apache.flink.table.functions.BuiltInFunctionDefinition;
-import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
-import org.apache.flink.table.planner.functions.bridging.BridgingSqlAggFunction;
-import org.apache.flink.table.planner.functions.utils.AggSqlFunction;
 import org.apache.flink.table.planner.plan.logical.LogicalWindow;
+import org.apache.flink.table.planner.plan.logical.SessionGroupWindow;
+import org.apache.flink.table.planner.plan.logical.SessionWindowSpec;
 import org.apache.flink.table.planner.plan.logical.SlidingGroupWindow;
 import org.apache.flink.table.planner.plan.logical.TumblingGroupWindow;
+import org.apache.flink.table.planner.plan.logical.WindowingStrategy;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGlobalGroupAggregate;
-import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGlobalWindowAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregateBase;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupWindowAggregateBase;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIncrementalGroupAggregate;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalLocalGroupAggregate;
-import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregateBase;
-import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalWindowAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalWindowAggregateBase;
 import org.apache.flink.table.planner.plan.utils.AggregateUtil;
+import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
 import org.jspecify.annotations.Nullable;
 
-/** Grades the group, window and OVER aggregates that Flink runs. */
+/** Grades the group and window aggregates that Flink runs. */
 final class AggregateGrades {
-    private static final Set<String> COLLECTING =
-            Set.of("LISTAGG", "ARRAY_AGG", "JSON_ARRAYAGG", "JSON_OBJECTAGG");
-    private static final Set<String> KEEPING_VALUES = Set.of("COLLECT", "PERCENTILE");
-    private static final Set<String> KEEPING_VALUES_TO_RETRACT = Set.of("MIN", "MAX");
-    private static final Set<String> KEEPING_ROWS_TO_RETRACT = Set.of("FIRST_VALUE", "LAST_VALUE");
+    private static final String EXPIRED_GROUPS =
+            "a group that has expired starts again from nothing";
 
     private final Lineage lineage;
-    private final Blocks blocks;
     private final long maxEntries;
 
-    /** One call of an aggregate function. */
-    private record Call(SqlOperator function, boolean distinct, List<Integer> arguments) {
-        boolean keepsValues(boolean retracts) {
-            return distinct
-                    || KEEPING_VALUES.contains(name())
-                    || (retracts && KEEPING_VALUES_TO_RETRACT.contains(name()));
-        }
-
-        boolean keepsRows(boolean retracts) {
-            return !distinct
-                    && (COLLECTING.contains(name())
-                            || (retracts && KEEPING_ROWS_TO_RETRACT.contains(name())));
-        }
-
-        String name() {
-            return function.getName()
-                    .toUpperCase(Locale.ROOT)
-                    .replaceAll("^\\$|\\$\\d*$|_(NULL|ABSENT)_ON_NULL$", "");
-        }
-    }
-
-    AggregateGrades(Lineage lineage, Blocks blocks, long maxEntries) {
+    AggregateGrades(Lineage lineage, long maxEntries) {
         this.lineage = lineage;
-        this.blocks = blocks;
         this.maxEntries = maxEntries;
     }
 
-    /** Null if the node is no aggregate with state. */
+    /**
+     * Of two phases, the first has the original input and calls. Otherwise it is the node itself.
+     */
+    static RelNode firstPhaseOf(RelNode node) {
+        return isSecondPhase(node)
+                        && Plans.throughTransport(node.getInput(0))
+                                instanceof StreamPhysicalLocalGroupAggregate local
+                ? local
+                : node;
+    }
+
+    private static boolean isSecondPhase(RelNode node) {
+        return node instanceof StreamPhysicalGlobalGroupAggregate
+                || node instanceof StreamPhysicalIncrementalGroupAggregate;
+    }
+
+    /** Null if the node is no such aggregate with state. */
     @Nullable Grade of(RelNode node) {
-        if (node instanceof StreamPhysicalWindowAggregate aggregate) {
-            return window(node).droppingLateRowsIf(aggregate.windowing().isRowtime());
-        }
-        if (node instanceof StreamPhysicalGlobalWindowAggregate aggregate) {
-            return window(node).droppingLateRowsIf(aggregate.windowing().isRowtime());
-        }
         if (node instanceof StreamPhysicalGroupWindowAggregateBase aggregate) {
             return groupWindow(aggregate);
         }
-        if (node instanceof StreamPhysicalOverAggregateBase over) {
-            return over.logicWindow().groups.stream()
-                    .map(group -> over(over, group))
-                    .max(Comparator.comparing(Grade::state))
-                    .orElseThrow();
+        WindowingStrategy windows = Wait.windowsOf(node);
+        if (node instanceof StreamPhysicalWindowAggregateBase aggregate && windows != null) {
+            return window(aggregate, windows.getWindow() instanceof SessionWindowSpec)
+                    .droppingLateRowsIf(windows.isRowtime());
         }
         boolean isGroup =
                 node instanceof StreamPhysicalGroupAggregateBase
                         && !(node instanceof StreamPhysicalLocalGroupAggregate);
-        return isGroup ? group((StreamPhysicalGroupAggregateBase) node) : null;
+        return isGroup ? group(node) : null;
     }
 
-    private Grade group(StreamPhysicalGroupAggregateBase aggregate) {
-        // In two phases, the first one has the original input and calls.
-        boolean isSecondPhase =
-                aggregate instanceof StreamPhysicalGlobalGroupAggregate
-                        || aggregate instanceof StreamPhysicalIncrementalGroupAggregate;
-        StreamPhysicalGroupAggregateBase first =
-                isSecondPhase
-                                && Plans.throughTransport(aggregate.getInput())
-                                        instanceof StreamPhysicalLocalGroupAggregate local
-                        ? local
-                        : aggregate;
+    private Grade group(RelNode aggregate) {
+        var first = (StreamPhysicalGroupAggregateBase) firstPhaseOf(aggregate);
         RowFacts input = lineage.of(first.getInput());
-        List<Call> calls =
-                Extraction.callsOf(first).stream()
-                        .map(
-                                call ->
-                                        new Call(
-                                                call.getAggregation(),
-                                                call.isDistinct(),
-                                                call.getArgList()))
-                        .toList();
-        boolean hasOwnInput = !first.equals(aggregate) || !isSecondPhase;
-        Grade grade =
-                accumulators(
-                        Keys.of(input, first.grouping()),
-                        hasOwnInput ? calls : List.of(),
-                        input,
-                        !Plans.isInsertOnly(first.getInput()),
-                        Size.ONE,
-                        "The aggregate over " + input.name() + " keeps one entry");
-        Decision decision = blocks.decisionOn(first);
-        if (decision != null
-                && (grade.state() != StateGrade.CONSTANT || decision.rewrite() != null)) {
-            // The joins below it already give the reason.
-            grade =
-                    decision.block().joins().isEmpty()
-                                    && (decision.rewrite() != null
-                                            || decision.verdict() == Verdict.UNBOUNDED)
-                            ? blocks.explain(grade, decision)
-                            : grade.withVerdict(decision.verdict())
-                                    .withFixes(blocks.fixesFor(decision));
+        // The accumulators of a third phase were judged in the second.
+        List<Accumulator> calls =
+                isSecondPhase(first)
+                        ? List.of()
+                        : Extraction.callsOf(first).stream().map(Accumulator::of).toList();
+        boolean retracts = !Plans.isInsertOnly(first.getInput());
+        Keys keys = Keys.of(input, first.grouping());
+        String subject = "The aggregate over " + input.name();
+        Ttl ttl = Ttl.of(aggregate);
+        Accumulator repeating =
+                calls.stream().filter(Accumulator::repeatsExpiredValues).findFirst().orElse(null);
+        if (ttl.isSet() && repeating != null) {
+            return Grade.of(
+                            StateGrade.GROWS,
+                            repeating.print(input)
+                                    + " appends a value again each time that it has expired.")
+                    .underRenewed(ttl, EXPIRED_GROUPS);
         }
-        return grade.under(Ttl.of(aggregate), "a group that has expired starts again from nothing");
+        Grade grade =
+                accumulators(keys, calls, input, retracts, Size.ONE, subject + " keeps one entry")
+                        .limitedTo(
+                                LiveRows.of(first.getInput(), lineage),
+                                Size.of(
+                                        1
+                                                + calls.stream()
+                                                        .filter(
+                                                                call ->
+                                                                        call.content(retracts)
+                                                                                != Content.FIXED)
+                                                        .count()),
+                                maxEntries,
+                                subject,
+                                input);
+        boolean expiresSingly =
+                calls.stream()
+                        .allMatch(call -> call.content(retracts).compareTo(Content.VALUES) <= 0);
+        return expiresSingly || accumulatorsAreBounded(calls, input, retracts)
+                ? grade.under(ttl, EXPIRED_GROUPS)
+                : grade.underRenewed(ttl, EXPIRED_GROUPS);
     }
 
-    private Grade accumulators(
-            Keys keys, List<Call> calls, RowFacts input, boolean retracts, Size rows, String what) {
+    private boolean accumulatorsAreBounded(
+            List<Accumulator> calls, RowFacts input, boolean retracts) {
+        return accumulators(Keys.of(input), calls, input, retracts, Size.ONE, "")
+                        .state()
+                        .compareTo(StateGrade.GROWS)
+                < 0;
+    }
+
+    /**
+     * The grade of accumulators that are kept for each key.
+     *
+     * @param rows the entries that a key has besides
+     * @param what says that they are kept
+     */
+    Grade accumulators(
+            Keys keys,
+            List<Accumulator> calls,
+            RowFacts input,
+            boolean retracts,
+            Size rows,
+            String what) {
+        Grade unknown = unknownAmong(calls, input);
+        if (unknown != null) {
+            return unknown;
+        }
         Size each = rows;
-        for (Call call : calls) {
-            // Arguments past the input's fields are constants.
-            Keys arguments =
-                    Keys.of(
-                            input,
-                            call.arguments().stream()
-                                    .filter(a -> a < input.fields().size())
-                                    .mapToInt(a -> a)
-                                    .toArray());
-            String written =
-                    call.name()
-                            + "("
-                            + (call.distinct() ? "DISTINCT " : "")
-                            + arguments.names()
-                            + ")";
-            if (isUsers(call.function())) {
-                return Grade.of(
-                        StateGrade.UNKNOWN,
-                        "Weir cannot see what the accumulator of " + written + " holds.");
-            }
-            boolean keepsValues = call.keepsValues(retracts);
-            boolean keepsRows = call.keepsRows(retracts);
-            if (keepsRows || (keepsValues && !arguments.size().isAtMost(maxEntries))) {
+        for (Accumulator call : calls) {
+            Content content = call.content(retracts);
+            Size values = content == Content.FIXED ? Size.ZERO : call.argumentsIn(input).size();
+            if (content == Content.ROWS
+                    || (content != Content.FIXED && !values.isAtMost(maxEntries))) {
                 return Grade.of(
                         StateGrade.GROWS,
-                        written
+                        call.print(input)
                                 + " keeps every "
-                                + (keepsRows ? "" : "different ")
+                                + (content == Content.ROWS ? "" : "different ")
                                 + "value"
                                 + (retracts && !call.distinct() ? " of its updating input" : "")
                                 + (keys.isEmpty() ? "." : " for each " + keys.names() + "."));
             }
-            each = keepsValues ? each.plus(arguments.size()) : each;
+            each = each.plus(values);
         }
         return Grade.perKey(
                 keys,
@@ -191,17 +165,42 @@ final class AggregateGrades {
                 each.equals(rows) ? what : what + " and its different values");
     }
 
-    private static boolean isUsers(SqlOperator function) {
-        return function instanceof AggSqlFunction
-                || (function instanceof BridgingSqlAggFunction bridge
-                        && !(bridge.getDefinition() instanceof BuiltInFunctionDefinition));
+    /** Null if Weir knows what each of them holds. */
+    static @Nullable Grade unknownAmong(List<Accumulator> calls, RowFacts input) {
+        return calls.stream()
+                .filter(call -> call.content(false) == Content.UNKNOWN)
+                .findFirst()
+                .map(
+                        call ->
+                                Grade.of(
+                                        StateGrade.UNKNOWN,
+                                        "Weir cannot see what the accumulator of "
+                                                + call.print(input)
+                                                + " holds."))
+                .orElse(null);
     }
 
-    private Grade window(RelNode aggregate) {
+    private Grade window(StreamPhysicalWindowAggregateBase aggregate, boolean isSession) {
+        RowFacts input = lineage.of(aggregate.getInput());
+        if (isSession) {
+            Grade open =
+                    accumulators(
+                            Keys.of(input, aggregate.grouping()),
+                            JavaScalaConversionUtil.toJava(aggregate.aggCalls()).stream()
+                                    .map(Accumulator::of)
+                                    .toList(),
+                            input,
+                            !Plans.isInsertOnly(aggregate.getInput()),
+                            Size.ONE,
+                            "");
+            if (open.state().compareTo(StateGrade.GROWS) >= 0) {
+                return open.because("A session stays open for as long as its rows keep coming.");
+            }
+        }
         return Grade.of(
                 StateGrade.TIME,
                 "The window aggregate over "
-                        + lineage.of(aggregate).name()
+                        + input.name()
                         + " frees a group when its window closes.");
     }
 
@@ -219,101 +218,7 @@ final class AggregateGrades {
                     "A window of rows stays open until it is full"
                             + (keys.isEmpty() ? "." : ", for each " + keys.names() + "."));
         }
-        return window(aggregate)
+        return window(aggregate, window instanceof SessionGroupWindow)
                 .droppingLateRowsIf(AggregateUtil.isRowtimeAttribute(window.timeAttribute()));
-    }
-
-    private Grade over(StreamPhysicalOverAggregateBase over, Window.Group group) {
-        RowFacts input = lineage.of(over.getInput());
-        Keys keys = Keys.of(input, group.keys.toArray());
-        String subject = "The OVER window on " + input.name();
-        var order =
-                group.orderKeys.getFieldCollations().stream()
-                        .map(
-                                key ->
-                                        over.getInput()
-                                                .getRowType()
-                                                .getFieldList()
-                                                .get(key.getFieldIndex())
-                                                .getType())
-                        .findFirst();
-        if (order.filter(FlinkTypeFactory::isTimeIndicatorType).isEmpty()) {
-            return Grade.of(
-                            StateGrade.GROWS,
-                            subject + " is not ordered by a time attribute, so it keeps every row.")
-                    .under(Ttl.of(over), "rows that have expired leave the frame");
-        }
-        boolean usesEventTime = FlinkTypeFactory.isRowtimeIndicatorType(order.orElseThrow());
-        if (!group.lowerBound.isUnbounded() && !group.isRows) {
-            return Grade.of(StateGrade.TIME, subject + " frees a row when it leaves the frame.")
-                    .droppingLateRowsIf(usesEventTime);
-        }
-        List<Call> calls =
-                group.aggCalls.stream()
-                        .map(
-                                call ->
-                                        new Call(
-                                                call.getOperator(),
-                                                call.distinct,
-                                                RelOptUtil.InputFinder.bits(call).asList()))
-                        .toList();
-        Size lagged = laggedRows(over, group);
-        Grade grade =
-                group.lowerBound.isUnbounded()
-                        ? accumulators(
-                                keys,
-                                calls,
-                                input,
-                                false,
-                                lagged,
-                                subject
-                                        + (lagged.equals(Size.ONE)
-                                                ? " keeps one entry"
-                                                : " keeps " + lagged + " values"))
-                        : Grade.perKey(
-                                keys,
-                                frameRows(over, group),
-                                maxEntries,
-                                subject + " keeps the last " + frameRows(over, group) + " rows");
-        if (usesEventTime && grade.state() == StateGrade.CONSTANT) {
-            grade =
-                    Grade.of(StateGrade.TIME, grade.reason())
-                            .because("Rows also wait there for the watermark.");
-        }
-        return grade.withVerdict(Verdict.NOT_PROVEN)
-                .droppingLateRowsIf(usesEventTime)
-                .under(Ttl.of(over), "a partition that has expired starts again from nothing");
-    }
-
-    private static Size frameRows(StreamPhysicalOverAggregateBase over, Window.Group group) {
-        RexNode offset = group.lowerBound.getOffset();
-        return offset == null ? Size.ONE : constant(over, offset).plus(Size.ONE);
-    }
-
-    /** LAG keeps as many values as it looks back. */
-    private static Size laggedRows(StreamPhysicalOverAggregateBase over, Window.Group group) {
-        return group.aggCalls.stream()
-                .filter(call -> call.isA(SqlKind.LAG))
-                .map(
-                        call ->
-                                call.getOperands().size() > 1
-                                        ? constant(over, call.getOperands().get(1))
-                                        : Size.ONE)
-                .reduce(Size.ONE, Size::plus);
-    }
-
-    /** A window refers to its constants as if they were fields after its input's. */
-    private static Size constant(StreamPhysicalOverAggregateBase over, RexNode reference) {
-        Window window = over.logicWindow();
-        int fields =
-                window.getRowType().getFieldCount()
-                        - window.groups.stream().mapToInt(g -> g.aggCalls.size()).sum();
-        RexNode value =
-                reference instanceof RexInputRef field && field.getIndex() >= fields
-                        ? window.constants.get(field.getIndex() - fields)
-                        : reference;
-        return value instanceof RexLiteral
-                ? Size.of(Math.abs((long) RexLiteral.intValue(value)))
-                : Size.INFINITE;
     }
 }

@@ -1,14 +1,19 @@
 package dev.weir.planner.grade;
 
+import dev.weir.core.Verdict;
 import dev.weir.planner.decide.BlockFixes;
 import dev.weir.planner.decide.Decider;
 import dev.weir.planner.decide.Decision;
+import dev.weir.planner.decide.Rewrite;
 import dev.weir.planner.extract.Block;
+import dev.weir.report.StateGrade;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.JoinRelType;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregateBase;
 import org.jspecify.annotations.Nullable;
 
@@ -16,11 +21,20 @@ import org.jspecify.annotations.Nullable;
 final class Blocks {
     private final Decider decider;
     private final @Nullable BlockFixes fixes;
+    private final SlidingAdvice sliding;
+    private final boolean isInstalled;
+    private final Map<Block, Boolean> wouldRun = new HashMap<>();
     private final Map<RelNode, Decision> decisions = new HashMap<>();
     private final Map<Block, List<String>> fixesFound = new HashMap<>();
 
     /** Without {@code fixes}, none are worked out. */
-    Blocks(Decider decider, @Nullable BlockFixes fixes) {
+    Blocks(
+            Decider decider,
+            @Nullable BlockFixes fixes,
+            SlidingAdvice sliding,
+            boolean isInstalled) {
+        this.sliding = sliding;
+        this.isInstalled = isInstalled;
         this.decider = decider;
         this.fixes = fixes;
     }
@@ -54,7 +68,7 @@ final class Blocks {
             boolean covers = aggregate == null || Decider.canAbsorb(aggregate);
             if (covers
                     && (!decisions.containsKey(join)
-                            || (decision.rewrite() != null && !qualifies(join)))) {
+                            || (runsAsSynopsis(decision) && !qualifies(join)))) {
                 decisions.put(join, decision);
             }
         }
@@ -64,9 +78,35 @@ final class Blocks {
         return decider.settings().rewrites();
     }
 
-    private boolean qualifies(RelNode join) {
-        Decision decision = decisions.get(join);
-        return decision != null && decision.rewrite() != null;
+    /** Whether Weir's rule has rewritten this plan. */
+    boolean isRewritten() {
+        return isInstalled && rewrites();
+    }
+
+    /** Whether rewriting would make the join or the aggregate part of a synopsis. */
+    boolean qualifies(RelNode node) {
+        Decision decision = decisions.get(node);
+        return decision != null && runsAsSynopsis(decision);
+    }
+
+    /** A sliding join is preferred to synopses per key. What a rewrite has left stays as it is. */
+    private boolean runsAsSynopsis(Decision decision) {
+        Rewrite rewrite = decision.rewrite();
+        return rewrite != null
+                && !isRewritten()
+                && wouldRun.computeIfAbsent(
+                        decision.block(),
+                        block ->
+                                rewrite.state() != StateGrade.PER_KEY
+                                        || block.joins().stream()
+                                                .noneMatch(sliding::outranksPerKey));
+    }
+
+    /** The state of the synopsis that rewriting would put in the node's place, if any. */
+    @Nullable StateGrade synopsisFor(RelNode node) {
+        Decision decision = decisions.get(node);
+        Rewrite rewrite = decision != null && runsAsSynopsis(decision) ? decision.rewrite() : null;
+        return rewrite == null ? null : rewrite.state();
     }
 
     @Nullable Decision decisionOn(RelNode node) {
@@ -79,17 +119,60 @@ final class Blocks {
                 : fixesFound.computeIfAbsent(decision.block(), block -> fixes.of(decision));
     }
 
-    /** Adds what the decision says to the grade of an operator that Flink runs. */
-    Grade explain(Grade grade, Decision decision) {
+    /** Adds what is decided of its block to the grade of a group aggregate that Flink runs. */
+    Grade explainAggregate(Grade grade, RelNode firstPhase) {
+        Decision decision = decisions.get(firstPhase);
+        if (decision == null
+                || (grade.state() == StateGrade.CONSTANT && !runsAsSynopsis(decision))) {
+            return grade;
+        }
+        // The joins below it already give the reason.
+        boolean givesReason =
+                decision.block().joins().isEmpty()
+                        && (runsAsSynopsis(decision) || decision.verdict() == Verdict.UNBOUNDED);
+        return givesReason ? explain(grade, decision) : judge(grade, decision);
+    }
+
+    /** The same for a regular join or a multi-join. */
+    Grade explainJoin(Grade grade, RelNode join, List<JoinRelType> types) {
+        Decision decision = decisions.get(join);
+        if (grade.state() == StateGrade.CONSTANT && !qualifies(join)) {
+            return decision != null && decision.verdict() == Verdict.NOT_PROVEN
+                    ? grade.withVerdict(decision.verdict()).because(decision.reason())
+                    : grade;
+        }
+        if (decision != null) {
+            return decision.rewrite() == null || runsAsSynopsis(decision)
+                    ? explain(grade, decision)
+                    : judge(grade, decision);
+        }
+        JoinRelType unsupported =
+                types.stream()
+                        .filter(type -> type.isOuterJoin() || type == JoinRelType.ANTI)
+                        .findFirst()
+                        .orElse(null);
+        if (unsupported == null) {
+            return grade.because("Weir leaves a join with a TTL alone.");
+        }
+        String kind =
+                unsupported == JoinRelType.ANTI
+                        ? "an anti join (NOT EXISTS or NOT IN)"
+                        : "a " + unsupported.name().toLowerCase(Locale.ROOT) + " outer join";
+        return grade.because("It is " + kind + ", which the theorems do not cover.");
+    }
+
+    /** Adds the verdict and the fixes of a decision. */
+    Grade judge(Grade grade, Decision decision) {
+        return grade.withVerdict(decision.verdict()).withFixes(fixesFor(decision));
+    }
+
+    private Grade explain(Grade grade, Decision decision) {
         String unused =
                 decision.rewrite() == null
                         ? ""
-                        : decider.settings().rewrites()
-                                ? " Weir's rule is not installed or has failed: call Weir.enable,"
-                                        + " and see the log."
+                        : rewrites()
+                                ? " Weir's rule is not installed: call Weir.enable."
                                 : " With weir.mode = rewrite it runs as a SynopsisJoin.";
-        return grade.withVerdict(decision.verdict())
-                .because(decision.reason() + unused)
-                .withFixes(fixesFor(decision));
+        return judge(grade, decision).because(decision.reason() + unused);
     }
 }

@@ -1,23 +1,21 @@
 package dev.weir.planner.grade;
 
-import dev.weir.planner.decide.ColumnNames;
-import dev.weir.planner.decide.Decision;
+import dev.weir.core.query.Size;
 import dev.weir.planner.extract.FlinkInternals;
 import dev.weir.planner.extract.Keys;
 import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.RowFacts;
 import dev.weir.planner.extract.TimeEqualities;
 import dev.weir.planner.extract.Ttl;
+import dev.weir.report.Guarantee;
 import dev.weir.report.StateGrade;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.Objects;
 import java.util.function.IntFunction;
 import org.apache.calcite.rel.RelNode;
-import org.apache.calcite.rel.core.JoinRelType;
 import org.apache.flink.table.planner.plan.nodes.exec.spec.IntervalJoinSpec.WindowBounds;
+import org.apache.flink.table.planner.plan.nodes.exec.spec.JoinSpec;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalDeltaJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
@@ -34,33 +32,23 @@ final class JoinGrades {
     private static final String EXPIRED_ROWS = "a row that has expired no longer joins";
 
     private final Lineage lineage;
+    private final long maxEntries;
     private final Blocks blocks;
-    private final ColumnNames names;
 
-    JoinGrades(Lineage lineage, Blocks blocks, ColumnNames names) {
+    JoinGrades(Lineage lineage, long maxEntries, Blocks blocks) {
         this.lineage = lineage;
+        this.maxEntries = maxEntries;
         this.blocks = blocks;
-        this.names = names;
     }
 
     /** Null if the node is no join. */
     @Nullable Grade of(RelNode node) {
         if (node instanceof StreamPhysicalJoin join) {
-            Grade grade =
-                    regular(
-                            join,
-                            List.of(join.getJoinType()),
-                            side ->
-                                    side == 0
-                                            ? join.joinSpec().getLeftKeys()
-                                            : join.joinSpec().getRightKeys());
-            return new TimeConditions(join, lineage, names)
-                    .explain(grade)
-                    .under(Ttl.of(join), EXPIRED_ROWS);
+            JoinSpec spec = join.joinSpec();
+            return regular(join, side -> side == 0 ? spec.getLeftKeys() : spec.getRightKeys());
         }
         if (node instanceof StreamPhysicalMultiJoin join) {
-            return regular(join, join.getJoinTypes(), join::getJoinKeyIndices)
-                    .under(Ttl.of(join), EXPIRED_ROWS);
+            return regular(join, join::getJoinKeyIndices);
         }
         if (node instanceof StreamPhysicalIntervalJoin join) {
             return interval(join);
@@ -74,21 +62,14 @@ final class JoinGrades {
                     .droppingLateRowsIf(join.leftWindowing().isRowtime());
         }
         if (node instanceof StreamPhysicalTemporalJoin join) {
-            RowFacts versions = lineage.of(join.getRight());
-            return Grade.of(
-                            StateGrade.PER_KEY,
-                            "The temporal join keeps the latest version of "
-                                    + versions.name()
-                                    + " for each "
-                                    + Keys.of(versions, join.joinSpec().getRightKeys()).names()
-                                    + ".")
-                    .droppingLateRowsIf(TemporalJoinUtil.isRowTimeJoin(join.joinSpec()))
-                    .under(Ttl.of(join), "a version that has expired no longer joins");
+            return temporal(join);
         }
         if (node instanceof StreamPhysicalLookupJoin join) {
             return join.upsertMaterialize()
                     ? Grade.of(
-                                    StateGrade.PER_KEY,
+                                    LiveRows.of(join.getInput(), lineage) == null
+                                            ? StateGrade.GROWS
+                                            : StateGrade.PER_KEY,
                                     "The lookup join keeps what it looked up for each row of "
                                             + lineage.of(join).name()
                                             + ", to retract it later.")
@@ -108,59 +89,61 @@ final class JoinGrades {
                 : null;
     }
 
-    /** Gives the grade of an operator the verdict and the fixes of the join that it replaces. */
-    Grade withAdviceOn(StreamPhysicalJoin join, Grade grade) {
-        Decision decision = Objects.requireNonNull(blocks.decisionOn(join));
-        return new TimeConditions(join, lineage, names)
-                .explain(
-                        grade.withVerdict(decision.verdict()).withFixes(blocks.fixesFor(decision)));
+    private Grade temporal(StreamPhysicalTemporalJoin join) {
+        RowFacts versions = lineage.of(join.getRight());
+        Grade grade =
+                Grade.perKey(
+                        Keys.of(versions, join.joinSpec().getRightKeys()),
+                        Size.ONE,
+                        maxEntries,
+                        "The temporal join keeps the latest version of " + versions.name());
+        if (TemporalJoinUtil.isRowTimeJoin(join.joinSpec())) {
+            if (grade.state() == StateGrade.CONSTANT) {
+                grade =
+                        Grade.of(StateGrade.TIME, grade.reason())
+                                .because(
+                                        "Rows and newer versions also wait there for the"
+                                            + " watermark.");
+            }
+            grade =
+                    grade.atBest(Guarantee.EXACT_IF_DECLARED)
+                            .because(
+                                    "A row behind the watermark is still joined, but the version of"
+                                        + " its time may be gone.");
+        }
+        return grade.under(Ttl.of(join), "a version that has expired no longer joins");
     }
 
-    private Grade regular(RelNode join, List<JoinRelType> types, IntFunction<int[]> keysOfSide) {
+    private Grade regular(RelNode join, IntFunction<int[]> keysOfSide) {
+        // Where a synopsis would run, that is what makes the state constant.
+        boolean countsValues = !Ttl.of(join).isSet() && !blocks.qualifies(join);
         List<String> kept = new ArrayList<>();
+        Size total = Size.ZERO;
         boolean grows = false;
         for (int side = 0; side < join.getInputs().size(); side++) {
             RowFacts input = lineage.of(join.getInput(side));
-            Keys keys = keysOfRows(join.getInput(side), keysOfSide.apply(side));
-            grows |= keys == null;
-            kept.add(
-                    keys == null
-                            ? "every row of " + input.name()
-                            : "one row of "
-                                    + input.name()
-                                    + (keys.isEmpty() ? "" : " for each " + keys.names()));
+            // Equal rows are stored once, with their number.
+            LiveRows different = new LiveRows(new Keys(input.fields()), Size.ONE);
+            LiveRows rows = LiveRows.of(join.getInput(side), lineage);
+            boolean isFew = different.size().isAtMost(maxEntries);
+            if (rows == null || (countsValues && different.size().isBelow(rows.size()))) {
+                total = total.plus(countsValues ? different.size() : Size.INFINITE);
+                rows =
+                        rows != null || isFew || Keys.tellApartAllOf(input, keysOfSide.apply(side))
+                                ? different
+                                : null;
+            } else {
+                total = total.plus(rows.size());
+            }
+            grows |= rows == null;
+            kept.add(rows == null ? "every row of " + input.name() : rows.describe(input.name()));
         }
+        String reason = "Flink's join keeps " + String.join(" and ", kept);
         Grade grade =
-                Grade.of(
-                        grows ? StateGrade.GROWS : StateGrade.PER_KEY,
-                        "Flink's join keeps " + String.join(" and ", kept) + ".");
-        Decision decision = blocks.decisionOn(join);
-        if (decision != null) {
-            return blocks.explain(grade, decision);
-        }
-        JoinRelType unsupported =
-                types.stream()
-                        .filter(type -> type.isOuterJoin() || type == JoinRelType.ANTI)
-                        .findFirst()
-                        .orElse(null);
-        if (unsupported == null) {
-            return grade.because("Weir leaves a join with a TTL alone.");
-        }
-        String kind =
-                unsupported == JoinRelType.ANTI
-                        ? "an anti join (NOT EXISTS or NOT IN)"
-                        : "a " + unsupported.name().toLowerCase(Locale.ROOT) + " outer join";
-        return grade.because("It is " + kind + ", which the theorems do not cover.");
-    }
-
-    /** What tells the stored rows of an input apart, or null if each new row can be another. */
-    private @Nullable Keys keysOfRows(RelNode input, int[] joinKeys) {
-        RowFacts facts = lineage.of(input);
-        Keys updated = Keys.ofUpdating(input, facts);
-        if (updated != null) {
-            return updated;
-        }
-        return Keys.tellApartAllOf(facts, joinKeys) ? new Keys(facts.fields()) : null;
+                total.isAtMost(maxEntries)
+                        ? Grade.constant(total, reason + ", at most " + total + " in all.")
+                        : Grade.of(grows ? StateGrade.GROWS : StateGrade.PER_KEY, reason + ".");
+        return grade.under(Ttl.of(join), EXPIRED_ROWS);
     }
 
     private Grade interval(StreamPhysicalIntervalJoin join) {

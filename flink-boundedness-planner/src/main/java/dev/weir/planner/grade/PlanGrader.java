@@ -1,12 +1,13 @@
 package dev.weir.planner.grade;
 
-import dev.weir.core.Verdict;
-import dev.weir.planner.decide.BlockFixes;
+import dev.weir.WeirOptions;
 import dev.weir.planner.decide.ColumnNames;
 import dev.weir.planner.decide.Decider;
+import dev.weir.planner.extract.PlannerFailures;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.nodes.GradedNodes;
 import dev.weir.planner.nodes.OwnGrade;
+import dev.weir.planner.nodes.StreamPhysicalDeclarationCheck;
 import dev.weir.planner.nodes.StreamPhysicalSlidingJoin;
 import dev.weir.planner.nodes.StreamPhysicalSynopsisJoin;
 import dev.weir.report.Guarantee;
@@ -14,30 +15,26 @@ import dev.weir.report.OperatorReport;
 import dev.weir.report.PlanNode;
 import dev.weir.report.QueryReport;
 import dev.weir.report.StateGrade;
+import dev.weir.runtime.check.ColumnCheck;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
-import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.core.TableScan;
 import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregateBase;
-import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
-import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
 import org.apache.flink.table.planner.plan.utils.RankUtil;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Grades a plan whose changelog modes are known. */
 public final class PlanGrader {
-    private static final Logger LOG = LoggerFactory.getLogger(PlanGrader.class);
-
     /** Nodes that store nothing unless a grader says otherwise. Any other node is unknown. */
     private static final Set<String> STATELESS =
             Set.of(
@@ -46,6 +43,7 @@ public final class PlanGrader {
                     "Calc",
                     "Correlate",
                     "DataStreamScan",
+                    "DeclarationCheck",
                     "DropUpdateBefore",
                     "Exchange",
                     "Expand",
@@ -55,6 +53,7 @@ public final class PlanGrader {
                     "LocalWindowAggregate",
                     "MLPredictTableFunction",
                     "MiniBatchAssigner",
+                    "MiniBatchTimer",
                     "PythonCalc",
                     "PythonCorrelate",
                     "Sink",
@@ -66,35 +65,45 @@ public final class PlanGrader {
                     "WindowTableFunction");
 
     private static final Set<String> PASSING_ON =
-            Set.of("Calc", "Exchange", "GlobalGroupAggregate", "Sink", "Union");
-
-    private static final String SHED_INPUT =
-            "Its input has lost rows, so its values are not SQL's.";
+            Set.of(
+                    "Calc",
+                    "DeclarationCheck",
+                    "Exchange",
+                    "GlobalGroupAggregate",
+                    "MiniBatchTimer",
+                    "Sink",
+                    "Union");
 
     private final Decider decider;
-    private final Blocks blocks;
-    private final JoinGrades joins;
-    private final AggregateGrades aggregates;
-    private final RowGrades rows;
-    private final SlidingAdvice advice;
-    private final Map<RelNode, Integer> positions = new HashMap<>();
+    private final OperatorGrader operators;
+    private final Map<RelNode, Integer> positions = new LinkedHashMap<>();
     private final List<PlanNode> plan = new ArrayList<>();
+    private final Map<RelNode, RelNode> annotated = new HashMap<>();
+
+    /** The positions of the nodes whose results lack rows that a join has shed. */
+    private final BitSet lackingRows = new BitSet();
+
+    /** The positions of the nodes at or above an operator whose state is unbounded. */
+    private final BitSet unbounded = new BitSet();
+
+    /** For a plan that Weir's rule has seen. */
+    public PlanGrader(
+            Decider decider,
+            List<RelNode> roots,
+            Collection<KnownFault> faults,
+            @Nullable ColumnNames names) {
+        this(decider, roots, faults, names, true);
+    }
 
     /** Works out fixes only if it is told how to spell columns, as they take more analysis. */
     public PlanGrader(
             Decider decider,
             List<RelNode> roots,
             Collection<KnownFault> faults,
-            @Nullable ColumnNames names) {
-        long maxEntries = decider.settings().maxEntries();
+            @Nullable ColumnNames names,
+            boolean isInstalled) {
         this.decider = decider;
-        blocks = new Blocks(decider, names == null ? null : new BlockFixes(decider, names));
-        joins =
-                new JoinGrades(
-                        decider.lineage(), blocks, names == null ? new ColumnNames(null) : names);
-        aggregates = new AggregateGrades(decider.lineage(), blocks, maxEntries);
-        rows = new RowGrades(decider.lineage(), maxEntries);
-        advice = new SlidingAdvice(decider, roots, names != null);
+        operators = new OperatorGrader(decider, roots, names, isInstalled);
         roots.forEach(root -> visit(root, false));
         faults.forEach(this::noteOnLastSite);
     }
@@ -114,15 +123,40 @@ public final class PlanGrader {
     }
 
     public QueryReport report() {
-        return new QueryReport(plan);
+        Map<RelNode, OperatorReport> grades = new LinkedHashMap<>();
+        positions.forEach(
+                (node, position) -> {
+                    OperatorReport grade = plan.get(position).grade();
+                    if (grade != null) {
+                        grades.put(node, grade);
+                    }
+                });
+        return new QueryReport(plan, new UnusedDeclarations(decider, grades).find());
     }
 
-    /** The same plan, whose joins show their grades in EXPLAIN. */
+    /**
+     * The same plan, which shows its grades in EXPLAIN and checks the declarations that they rely
+     * on.
+     */
     public RelNode annotate(RelNode node) {
-        RelNode copy = Plans.mapInputs(node, this::annotate);
-        Integer position = positions.get(node);
-        OperatorReport grade = position == null ? null : plan.get(position).grade();
-        return grade == null ? copy : GradedNodes.annotate(copy, grade);
+        if (node instanceof StreamPhysicalDeclarationCheck) {
+            return annotate(node.getInput(0));
+        }
+        RelNode result = annotated.get(node);
+        if (result == null) {
+            result = Plans.mapInputs(node, this::annotate);
+            Integer position = positions.get(node);
+            OperatorReport grade = position == null ? null : plan.get(position).grade();
+            result = grade == null ? result : GradedNodes.annotate(result, grade);
+            List<ColumnCheck> checks = operators.checksOn(node);
+            boolean drops = decider.settings().onViolation() == WeirOptions.Reaction.DROP;
+            result =
+                    checks.isEmpty()
+                            ? result
+                            : new StreamPhysicalDeclarationCheck(result, checks, drops);
+            annotated.put(node, result);
+        }
+        return result;
     }
 
     private int visit(RelNode node, boolean isReducedAbove) {
@@ -135,15 +169,30 @@ public final class PlanGrader {
             return known;
         }
         try {
-            blocks.visit(node, isReducedAbove);
+            operators.enter(node, isReducedAbove);
         } catch (RuntimeException | AssertionError e) {
-            LOG.warn("Weir failed to analyse the block that ends at {}.", nameOf(node), e);
+            PlannerFailures.tolerate("analyse the block that ends at " + nameOf(node), e);
         }
         List<Integer> inputs =
                 node.getInputs().stream()
                         .map(input -> visit(input, isReducedAbove || reduces(node)))
                         .toList();
-        plan.add(new PlanNode(nameOf(node), tableOf(node), inputs, gradeOf(node, isReducedAbove)));
+        var place =
+                new OperatorGrader.Place(
+                        isReducedAbove,
+                        inputs.stream().anyMatch(lackingRows::get),
+                        inputs.stream().anyMatch(unbounded::get));
+        OperatorReport grade = gradeOf(node, place);
+        lackingRows.set(
+                plan.size(),
+                place.readsShedRows()
+                        || (node instanceof StreamPhysicalSlidingJoin join
+                                && join.grade().guarantee() == Guarantee.LOSSY));
+        unbounded.set(
+                plan.size(),
+                place.readsUnbounded()
+                        || (grade != null && grade.state().compareTo(StateGrade.TIME) > 0));
+        plan.add(new PlanNode(nameOf(node), tableOf(node), inputs, grade));
         positions.put(node, plan.size() - 1);
         return plan.size() - 1;
     }
@@ -164,33 +213,10 @@ public final class PlanGrader {
                 && join.decision().block().aggregate() != null);
     }
 
-    private @Nullable OperatorReport gradeOf(RelNode node, boolean isReducedAbove) {
+    private @Nullable OperatorReport gradeOf(RelNode node, OperatorGrader.Place place) {
         String name = nameOf(node);
         try {
-            if (node instanceof StreamPhysicalSynopsisJoin join) {
-                return join.grade(
-                        (isReducedAbove ? join.decision().asPartOfMore() : join.decision())
-                                .verdict(),
-                        blocks.fixesFor(join.decision()));
-            }
-            StreamPhysicalJoin original =
-                    node instanceof StreamPhysicalSlidingJoin join
-                            ? join.unboundedOriginal()
-                            : null;
-            if (original != null) {
-                blocks.visit(original, isReducedAbove);
-                Grade own = joins.withAdviceOn(original, Grade.of(((OwnGrade) node).grade()));
-                return advice.add(own, original).toReport(name);
-            }
-            if (node instanceof OwnGrade own) {
-                OperatorReport grade =
-                        isReducedAbove ? withoutRefutation(own.grade()) : own.grade();
-                return !(node instanceof Join) && readsShedRows(node)
-                        ? Grade.of(grade).lossy(SHED_INPUT).toReport(name)
-                        : grade;
-            }
-            Grade grade = stockGrade(node);
-
+            Grade grade = operators.of(node, place);
             if (grade == null && !STATELESS.contains(name)) {
                 grade =
                         Grade.of(
@@ -200,46 +226,10 @@ public final class PlanGrader {
                     ? null
                     : grade.toReport(node instanceof Sink ? "SinkMaterializer" : name);
         } catch (RuntimeException | AssertionError e) {
-            LOG.warn("Weir failed to grade {}.", name, e);
+            PlannerFailures.tolerate("grade " + name, e);
             return Grade.of(StateGrade.UNKNOWN, "Weir failed to grade " + name + ": " + e)
                     .toReport(name);
         }
-    }
-
-    private @Nullable Grade stockGrade(RelNode node) {
-        Grade grade = joins.of(node);
-        if (grade != null) {
-            return node instanceof StreamPhysicalJoin || node instanceof StreamPhysicalIntervalJoin
-                    ? advice.add(grade, (Join) node)
-                    : grade;
-        }
-        grade = aggregates.of(node);
-        if (grade != null && readsShedRows(node)) {
-            grade = grade.lossy(SHED_INPUT);
-        }
-        grade = grade != null ? grade : rows.of(node);
-        return grade == null ? null : new AggregateAdvice(decider).add(grade, node);
-    }
-
-    private static OperatorReport withoutRefutation(OperatorReport grade) {
-        Verdict verdict =
-                grade.verdict() == Verdict.UNBOUNDED ? Verdict.NOT_PROVEN : grade.verdict();
-        return new OperatorReport(
-                grade.operator(),
-                verdict,
-                grade.state(),
-                grade.maxEntries(),
-                grade.guarantee(),
-                grade.reason(),
-                grade.fixes());
-    }
-
-    private static boolean readsShedRows(RelNode node) {
-        return Plans.nodesOf(node)
-                .anyMatch(
-                        below ->
-                                below instanceof StreamPhysicalSlidingJoin join
-                                        && join.grade().guarantee() == Guarantee.LOSSY);
     }
 
     private static String nameOf(RelNode node) {

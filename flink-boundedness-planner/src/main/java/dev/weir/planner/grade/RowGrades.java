@@ -10,11 +10,11 @@ import dev.weir.planner.extract.RowFacts;
 import dev.weir.planner.extract.Ttl;
 import dev.weir.report.StateGrade;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Sort;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.sql.SqlKind;
-import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.plan.logical.MatchRecognize;
 import org.apache.flink.table.planner.plan.logical.SessionWindowSpec;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalChangelogNormalize;
@@ -34,6 +34,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Grades the operators that rank, sort, match or normalise the rows of one input. */
 final class RowGrades {
+    private static final Pattern KEEPING_ONE_ROW =
+            Pattern.compile("conflictStrategy=\\[[^\\]]*(ERROR|NOTHING)");
+
     private final Lineage lineage;
     private final long maxEntries;
 
@@ -49,7 +52,12 @@ final class RowGrades {
         }
         RowFacts input = lineage.of(node.getInput(0));
         if (node instanceof StreamPhysicalRank rank) {
-            return rank(rank, input).under(Ttl.of(rank), "a key that has expired is ranked anew");
+            String loss = "a key that has expired is ranked anew";
+            Grade grade = rank(rank, input);
+            // Over retractions, the sort keys of a partition are one entry.
+            return retracts(rank)
+                    ? grade.underRenewed(Ttl.of(rank), loss)
+                    : grade.under(Ttl.of(rank), loss);
         }
         if (node instanceof Sort sort) {
             return sort(sort, input);
@@ -65,7 +73,13 @@ final class RowGrades {
         }
         if (node instanceof StreamPhysicalWindowTableFunction function
                 && function.windowing().getWindow() instanceof SessionWindowSpec) {
-            return windowed("The session window", input, function.windowing().isRowtime());
+            return Grade.of(
+                            StateGrade.GROWS,
+                            "The session window on "
+                                    + input.name()
+                                    + " keeps every row of a session, which stays open for as long"
+                                    + " as its rows keep coming.")
+                    .droppingLateRowsIf(function.windowing().isRowtime());
         }
         if (node instanceof StreamPhysicalMatch match) {
             return match(match, input);
@@ -82,23 +96,33 @@ final class RowGrades {
                             Ttl.of(node),
                             "an update of a row that has expired becomes a second insert");
         }
-        if (node instanceof StreamPhysicalSink sink && sink.upsertMaterialize()) {
-            String table = sink.contextResolvedTable().getIdentifier().getObjectName();
-            Keys keys =
-                    Keys.of(
-                            input,
-                            sink.contextResolvedTable().getResolvedSchema().getPrimaryKeyIndexes());
+        return node instanceof StreamPhysicalSink sink && sink.upsertMaterialize()
+                ? materializer(sink, input)
+                : null;
+    }
+
+    private Grade materializer(StreamPhysicalSink sink, RowFacts input) {
+        String table = sink.contextResolvedTable().getIdentifier().getObjectName();
+        Keys keys =
+                Keys.of(
+                        input,
+                        sink.contextResolvedTable().getResolvedSchema().getPrimaryKeyIndexes());
+        String subject =
+                "The primary key of "
+                        + table
+                        + " is not the upsert key of the query, so the upsert materialiser";
+        String loss = "a row that has expired cannot be deleted";
+        // The clause is new in Flink 2.3, so only the node's text can tell.
+        if (KEEPING_ONE_ROW.matcher(sink.getRelDetailedDescription()).find()) {
             return Grade.of(
                             StateGrade.PER_KEY,
-                            "The primary key of "
-                                    + table
-                                    + " is not the upsert key of the query, so the upsert"
-                                    + " materialiser keeps the live rows for each "
-                                    + keys.names()
-                                    + ".")
-                    .under(Ttl.of(node), "a row that has expired cannot be deleted");
+                            subject + " keeps a row for each " + keys.names() + ".")
+                    .under(Ttl.of(sink), loss);
         }
-        return null;
+        return Grade.of(StateGrade.GROWS, subject + " keeps every row until it is retracted.")
+                .limitedTo(
+                        LiveRows.of(sink.getInput(), lineage), Size.ONE, maxEntries, subject, input)
+                .underRenewed(Ttl.of(sink), loss);
     }
 
     private static Grade windowed(String subject, RowFacts input, boolean usesEventTime) {
@@ -111,7 +135,24 @@ final class RowGrades {
                 .droppingLateRowsIf(usesEventTime);
     }
 
+    private static boolean retracts(StreamPhysicalRank rank) {
+        return rank.rankStrategy() instanceof RankProcessStrategy.RetractStrategy;
+    }
+
     private Grade rank(StreamPhysicalRank rank, RowFacts input) {
+        Grade grade = byPartition(rank, input);
+        return retracts(rank)
+                ? grade
+                : grade.limitedTo(
+                                LiveRows.of(rank.getInput(), lineage),
+                                Size.ONE,
+                                maxEntries,
+                                "The ranking",
+                                input)
+                        .atBest(grade.guarantee());
+    }
+
+    private Grade byPartition(StreamPhysicalRank rank, RowFacts input) {
         Keys keys = Keys.of(input, rank.partitionKey().toArray());
         if (RankUtil.canConvertToDeduplicate(rank)) {
             // Only the form that waits for the watermark can emit the first row once and for all.
@@ -123,7 +164,7 @@ final class RowGrades {
                     .droppingLateRowsIf(rank.sortOnRowTime() && Plans.isInsertOnly(rank));
         }
         String subject = "The Top-N on " + input.name();
-        if (rank.rankStrategy() instanceof RankProcessStrategy.RetractStrategy) {
+        if (retracts(rank)) {
             return keepingLiveRows(rank, input, subject);
         }
         if (rank.rankRange() instanceof ConstantRankRange range) {
@@ -145,20 +186,21 @@ final class RowGrades {
 
     private Grade sort(Sort sort, RowFacts input) {
         if (sort instanceof StreamPhysicalTemporalSort) {
-            var time =
-                    sort.getRowType()
-                            .getFieldList()
-                            .get(sort.getCollation().getKeys().get(0))
-                            .getType();
             return Grade.of(
                             StateGrade.TIME,
                             "The sort of "
                                     + input.name()
                                     + " holds rows until their time has come.")
-                    .droppingLateRowsIf(!FlinkTypeFactory.isProctimeIndicatorType(time));
+                    .droppingLateRowsIf(Wait.isRowtime(sort, sort.getCollation()));
         }
         if (sort.fetch == null) {
-            return Grade.of(StateGrade.GROWS, "The sort of " + input.name() + " keeps every row.");
+            return Grade.of(StateGrade.GROWS, "The sort of " + input.name() + " keeps every row.")
+                    .limitedTo(
+                            LiveRows.of(sort.getInput(), lineage),
+                            Size.ONE,
+                            maxEntries,
+                            "The sort",
+                            input);
         }
         String subject =
                 (sort instanceof StreamPhysicalLimit ? "The LIMIT on " : "The Top-N on ")
@@ -166,41 +208,49 @@ final class RowGrades {
         long rows =
                 (long) RexLiteral.intValue(sort.fetch)
                         + (sort.offset == null ? 0 : RexLiteral.intValue(sort.offset));
-        Grade grade =
-                Plans.isInsertOnly(sort.getInput())
-                        ? Grade.perKey(
+        String loss = "rows that have expired are ranked anew";
+        return Plans.isInsertOnly(sort.getInput())
+                ? Grade.perKey(
                                 Keys.of(input),
                                 Size.of(rows),
                                 maxEntries,
                                 subject + " keeps " + rows + " rows")
-                        : keepingLiveRows(sort, input, subject);
-        return grade.under(Ttl.of(sort), "rows that have expired are ranked anew");
+                        .under(Ttl.of(sort), loss)
+                : keepingLiveRows(sort, input, subject).underRenewed(Ttl.of(sort), loss);
     }
 
     /** Over updates, a row can move up at any time. */
     private Grade keepingLiveRows(RelNode node, RowFacts input, String subject) {
-        Keys keys = Keys.ofUpdating(node.getInput(0), input);
-        return keys == null
-                ? Grade.of(StateGrade.GROWS, subject + " keeps every row of its updating input.")
-                : Grade.perKey(
-                        keys, Size.ONE, maxEntries, subject + " keeps a row of its updating input");
+        return Grade.of(StateGrade.GROWS, subject + " keeps every row of its updating input.")
+                .limitedTo(
+                        LiveRows.of(node.getInput(0), lineage),
+                        Size.ONE,
+                        maxEntries,
+                        subject,
+                        input);
     }
 
     private Grade match(StreamPhysicalMatch node, RowFacts input) {
         MatchRecognize match = node.getLogicalMatch();
-        var time =
-                node.getInput()
-                        .getRowType()
-                        .getFieldList()
-                        .get(match.orderKeys().getKeys().get(0))
-                        .getType();
-        boolean usesEventTime = FlinkTypeFactory.isRowtimeIndicatorType(time);
+        boolean usesEventTime = Wait.isRowtime(node, match.orderKeys());
+        Keys keys = Keys.of(input, match.partitionKeys().toArray());
         String subject = "MATCH_RECOGNIZE on " + input.name();
         if (match.interval() != null) {
-            return Grade.of(
-                            StateGrade.TIME,
-                            subject + " drops a partial match when its WITHIN interval ends.")
-                    .droppingLateRowsIf(usesEventTime);
+            Grade timed =
+                    Grade.of(
+                                    StateGrade.TIME,
+                                    subject
+                                            + " drops a partial match when its WITHIN interval"
+                                            + " ends.")
+                            .droppingLateRowsIf(usesEventTime);
+            return usesEventTime || keys.size().isAtMost(maxEntries)
+                    ? timed
+                    : timed.withState(StateGrade.PER_KEY)
+                            .because(
+                                    "In processing time, Flink never frees the automaton that it"
+                                        + " keeps for each "
+                                            + keys.names()
+                                            + ".");
         }
         boolean hasNoLongestMatch =
                 Expressions.findCall(
@@ -210,7 +260,6 @@ final class RowGrades {
                                                 && RexLiteral.intValue(call.getOperands().get(2))
                                                         < 0)
                         != null;
-        Keys keys = Keys.of(input, match.partitionKeys().toArray());
         Grade grade =
                 hasNoLongestMatch
                         ? Grade.of(

@@ -16,6 +16,7 @@ import java.util.Set;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.core.JoinRelType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Says what a sliding join would do for a join that Flink runs, or why a fallback does not apply.
@@ -33,10 +34,43 @@ final class SlidingAdvice {
         roots.forEach(root -> mustBeComplete.addAll(Plans.belowOuterJoins(root, false)));
     }
 
-    Grade add(Grade grade, Join join) {
+    /** Whether rewriting would run the join on stored rows, even if synopses per key could. */
+    boolean outranksPerKey(RelNode join) {
+        SlidingDecision chosen = chosenFor(join);
+        return chosen != null && chosen.outranksPerKey();
+    }
+
+    /** What the user's own consent would give, were the mode to rewrite. */
+    private @Nullable SlidingDecision chosenFor(RelNode node) {
+        return node instanceof Join join
+                ? new SlidingDecider(decider).decide(join, toleratesLoss(join))
+                : null;
+    }
+
+    private boolean toleratesLoss(Join join) {
         boolean isInner =
                 join.getJoinType() == JoinRelType.INNER || join.getJoinType() == JoinRelType.SEMI;
-        boolean toleratesLoss = isInner && !mustBeComplete.contains(join);
+        return isInner && !mustBeComplete.contains(join);
+    }
+
+    /**
+     * Takes the state of the synopsis that rewriting would run for the join, if it would run one.
+     */
+    Grade add(Grade grade, Join join, @Nullable StateGrade synopsis) {
+        boolean toleratesLoss = toleratesLoss(join);
+        SlidingDecision chosen =
+                decider.settings().rewrites() || synopsis != null ? null : chosenFor(join);
+        if (chosen != null && chosen.isApproximate()) {
+            return grade.because(
+                            "With weir.mode = rewrite it runs as a SlidingJoin, whose result is "
+                                    + chosen.guarantee()
+                                    + ": "
+                                    + chosen.reason())
+                    .withFixes(
+                            chosen.state().compareTo(grade.state()) < 0
+                                    ? List.of(KnownFault.REWRITE_MODE)
+                                    : List.of());
+        }
         Grade advised =
                 !toleratesLoss && new SlidingDecider(decider).hasFallback()
                         ? grade.because(
@@ -50,7 +84,10 @@ final class SlidingAdvice {
         String mode = decider.settings().rewrites() ? "" : KnownFault.REWRITE_MODE + "\n";
         SlidingDecision exact =
                 new SlidingDecider(decider.given(consent.exactOnly())).decide(join, false);
-        if (exact != null) {
+        boolean yieldsToSynopsis =
+                synopsis == StateGrade.CONSTANT
+                        || (synopsis != null && exact != null && !exact.outranksPerKey());
+        if (exact != null && !yieldsToSynopsis) {
             boolean improves = exact.state().compareTo(grade.state()) < 0;
             advised =
                     advised.because(
@@ -69,11 +106,13 @@ final class SlidingAdvice {
                 return advised;
             }
         }
+        return withFixes && toleratesLoss ? withWindowFix(advised, join, mode) : advised;
+    }
+
+    private Grade withWindowFix(Grade advised, Join join, String mode) {
         SlidingDecision windowed =
-                withFixes && toleratesLoss
-                        ? new SlidingDecider(decider.given(consent.with(EXAMPLE)))
-                                .decide(join, true)
-                        : null;
+                new SlidingDecider(decider.given(decider.settings().consent().with(EXAMPLE)))
+                        .decide(join, true);
         return windowed == null
                 ? advised
                 : advised.withFixes(

@@ -35,8 +35,8 @@ public final class GradedNodes {
      * window.
      */
     public static RelNode annotate(RelNode node, OperatorReport grade) {
-        if (node instanceof OwnGrade) {
-            return node;
+        if (node instanceof OwnGrade own) {
+            return own.withGrade(grade);
         }
         if (node instanceof StreamPhysicalOverAggregate over) {
             return new GradedOver(over, grade);

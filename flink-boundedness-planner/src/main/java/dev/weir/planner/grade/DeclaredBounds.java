@@ -1,0 +1,260 @@
+package dev.weir.planner.grade;
+
+import dev.weir.WeirOptions;
+import dev.weir.config.Declarations.TableColumn;
+import dev.weir.config.DeclaredDomain;
+import dev.weir.config.TableOption;
+import dev.weir.config.TableOption.Kind;
+import dev.weir.core.query.Declaration;
+import dev.weir.core.query.Domain;
+import dev.weir.core.query.Size;
+import dev.weir.planner.decide.BlockFixes;
+import dev.weir.planner.decide.Decider;
+import dev.weir.planner.extract.FieldFacts;
+import dev.weir.planner.extract.Lineage;
+import dev.weir.planner.extract.RowFacts;
+import dev.weir.report.StateGrade;
+import dev.weir.runtime.check.ColumnCheck;
+import dev.weir.runtime.table.FieldCodec;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Sort;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalChangelogNormalize;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGlobalGroupAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalLocalGroupAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMatch;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalTemporalJoin;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lets declared ranges, values and counts bound an operator that is no synopsis. It grades the
+ * operator as if all were true, and then gives up each one that the grade can do without. The rest
+ * must be checked on the operator's input.
+ */
+final class DeclaredBounds {
+    /** The most values that a check counts. It holds up to 64 bytes of heap for each. */
+    static final long MAX_COUNTED = 1_000_000;
+
+    private static final long EXAMPLE_COUNT = 1_000;
+    private static final int MAX_COLUMNS_IN_A_FIX = 2;
+
+    private final Decider decider;
+    private final RelNode checked;
+    private final Grading grading;
+
+    /** Grades one operator from what is known of its inputs. */
+    interface Grading {
+        Grade under(Lineage lineage, long maxEntries);
+    }
+
+    /** A better grade, and the checks on which it relies. */
+    record Bound(Grade grade, List<ColumnCheck> checks) {
+        String fields() {
+            return checks.stream()
+                    .map(ColumnCheck::name)
+                    .distinct()
+                    .collect(Collectors.joining(", "));
+        }
+
+        List<String> options() {
+            return checks.stream().flatMap(check -> check.options().stream()).toList();
+        }
+    }
+
+    /** The checked node is the one whose inputs the grading reads. */
+    DeclaredBounds(Decider decider, RelNode checked, Grading grading) {
+        this.decider = decider;
+        this.checked = checked;
+        this.grading = grading;
+    }
+
+    /**
+     * Whether the node runs as one Java operator, which takes the rows of its inputs as they are.
+     */
+    static boolean canCheck(RelNode node) {
+        return node instanceof StreamPhysicalGroupAggregate
+                || node instanceof StreamPhysicalLocalGroupAggregate
+                || node instanceof StreamPhysicalGlobalGroupAggregate
+                || node instanceof StreamPhysicalOverAggregate
+                || node instanceof StreamPhysicalRank
+                || node instanceof Sort
+                || node instanceof StreamPhysicalChangelogNormalize
+                || node instanceof StreamPhysicalMatch
+                || node instanceof StreamPhysicalTemporalJoin
+                || node instanceof StreamPhysicalJoin;
+    }
+
+    /** Null if the declarations do not improve the grade. */
+    @Nullable Bound improve(Grade grade) {
+        return improve(grade, declaredChecks(), decider.settings().maxEntries());
+    }
+
+    /** Declarations to paste that would make the state constant or timed, if a few do. */
+    List<String> fixes(Grade grade) {
+        Map<ColumnCheck, TableOption> examples = new LinkedHashMap<>();
+        forEachField(
+                (input, field) -> {
+                    TableOption example = exampleFor(input, field);
+                    if (example != null) {
+                        Declaration count =
+                                new Declaration(field, Domain.ANY, Size.of(EXAMPLE_COUNT));
+                        examples.put(
+                                new ColumnCheck(input, count, example.subject(), List.of()),
+                                example);
+                    }
+                });
+        List<ColumnCheck> all = new ArrayList<>(examples.keySet());
+        all.addAll(declaredChecks());
+        Bound bound = improve(grade, all, Long.MAX_VALUE);
+        if (bound == null || bound.grade.state().compareTo(StateGrade.TIME) > 0) {
+            return List.of();
+        }
+        List<String> lines = new ArrayList<>();
+        bound.checks.stream()
+                .map(examples::get)
+                .filter(Objects::nonNull)
+                .map(TableOption::toSql)
+                .distinct()
+                .forEach(lines::add);
+        int declared = lines.size();
+        Size entries = bound.grade.entries();
+        long limit = decider.settings().maxEntries();
+        if (declared > MAX_COLUMNS_IN_A_FIX) {
+            return List.of();
+        }
+        if (gradeWith(bound.checks, limit).state() != bound.grade.state()) {
+            // Columns that are new to the user are not worth a higher limit as well.
+            if (!entries.isFinite() || declared == bound.checks.size()) {
+                return List.of();
+            }
+            lines.add("SET '" + WeirOptions.MAX_ENTRIES.key() + "' = '" + entries.count() + "';");
+        }
+        if (!decider.settings().rewrites()) {
+            lines.add(0, KnownFault.REWRITE_MODE);
+        }
+        return List.of(String.join("\n", lines) + (declared > 0 ? BlockFixes.EXAMPLE : ""));
+    }
+
+    private @Nullable Bound improve(Grade grade, List<ColumnCheck> possible, long maxEntries) {
+        if (possible.isEmpty()) {
+            return null;
+        }
+        Grade best = gradeWith(possible, maxEntries);
+        if (best.state().compareTo(grade.state()) >= 0) {
+            return null;
+        }
+        List<ColumnCheck> needed = possible;
+        for (ColumnCheck check : possible) {
+            List<ColumnCheck> fewer =
+                    needed.stream().filter(other -> !other.equals(check)).toList();
+            Grade without = gradeWith(fewer, maxEntries);
+            if (without.state() == best.state()) {
+                needed = fewer;
+                best = without;
+            }
+        }
+        return new Bound(best, needed);
+    }
+
+    /** Counts come first, as they cost more to check, and so are given up first. */
+    private List<ColumnCheck> declaredChecks() {
+        List<ColumnCheck> counts = new ArrayList<>();
+        List<ColumnCheck> ranges = new ArrayList<>();
+        forEachField(
+                (input, field) -> {
+                    FieldFacts facts = factsOf(input, field);
+                    DeclaredDomain declared = facts.declared();
+                    if (declared.maxDistinct().isAtMost(MAX_COUNTED)) {
+                        counts.add(
+                                check(
+                                        input,
+                                        new Declaration(
+                                                field, Domain.ANY, declared.maxDistinct())));
+                    }
+                    if (!declared.domain().equals(Domain.ANY)) {
+                        ranges.add(
+                                check(
+                                        input,
+                                        new Declaration(field, declared.domain(), Size.INFINITE)));
+                    }
+                });
+        return Stream.concat(counts.stream(), ranges.stream()).toList();
+    }
+
+    private ColumnCheck check(int input, Declaration declaration) {
+        FieldFacts facts = factsOf(input, declaration.column());
+        return new ColumnCheck(
+                input, declaration, facts.name(), facts.declared().keysBehind(declaration));
+    }
+
+    private Grade gradeWith(List<ColumnCheck> checks, long maxEntries) {
+        Map<RelNode, RowFacts> inputs = new HashMap<>();
+        for (ColumnCheck check : checks) {
+            RelNode input = checked.getInput(check.input());
+            RowFacts row = inputs.getOrDefault(input, decider.lineage().of(input));
+            List<FieldFacts> fields = new ArrayList<>(row.fields());
+            int field = check.declaration().column();
+            fields.set(field, fields.get(field).given(check.declaration()));
+            inputs.put(input, new RowFacts(row.tables(), fields, row.predicates(), false));
+        }
+        return grading.under(decider.lineage().assuming(inputs), maxEntries);
+    }
+
+    /** Nobody can count timestamps or floats. */
+    private @Nullable TableOption exampleFor(int input, int field) {
+        FieldFacts facts = factsOf(input, field);
+        TableColumn origin = facts.origin();
+        boolean isListable =
+                typeOf(input, field)
+                        .isAnyOf(
+                                LogicalTypeFamily.EXACT_NUMERIC,
+                                LogicalTypeFamily.CHARACTER_STRING);
+        return origin == null
+                        || !isListable
+                        || facts.size().isFinite()
+                        || facts.declared().size().isFinite()
+                ? null
+                : TableOption.of(
+                        decider.declarations().nameOf(origin.table()),
+                        origin.column(),
+                        Kind.MAX_DISTINCT,
+                        Long.toString(EXAMPLE_COUNT));
+    }
+
+    /** Takes the position of the input, and that of the field in it. */
+    private void forEachField(BiConsumer<Integer, Integer> action) {
+        for (int input = 0; input < checked.getInputs().size(); input++) {
+            for (int field = 0;
+                    field < checked.getInput(input).getRowType().getFieldCount();
+                    field++) {
+                if (FieldCodec.supports(typeOf(input, field))) {
+                    action.accept(input, field);
+                }
+            }
+        }
+    }
+
+    private FieldFacts factsOf(int input, int field) {
+        return decider.lineage().of(checked.getInput(input)).field(field);
+    }
+
+    private LogicalType typeOf(int input, int field) {
+        return FlinkTypeFactory.toLogicalType(
+                checked.getInput(input).getRowType().getFieldList().get(field).getType());
+    }
+}
