@@ -55,6 +55,12 @@ public final class DuckDb implements AutoCloseable {
         }
     }
 
+    public void execute(String statements) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
+            statement.execute(statements);
+        }
+    }
+
     public Answer answer(String query) throws SQLException {
         Answer answer = new Answer();
         try (Statement statement = connection.createStatement();
