@@ -17,8 +17,6 @@ import org.apache.flink.util.ExceptionUtils;
  * a job and its script. A seed has the same query and script in whatever range it runs.
  */
 final class RandomRun {
-    static final int QUERIES_IN_A_JOB = 25;
-
     private final Map<String, Long> tally = new TreeMap<>();
     private final List<Long> wrongSeeds = new ArrayList<>();
 
@@ -27,18 +25,18 @@ final class RandomRun {
         long first = Long.getLong("weir.first-seed", 0);
         long end = first + Long.getLong("weir.seeds", seedsByDefault);
         RandomRun run = new RandomRun();
-        for (long job = first / QUERIES_IN_A_JOB; job * QUERIES_IN_A_JOB < end; job++) {
+        for (long job = RandomScript.jobOf(first); RandomScript.firstSeedOf(job) < end; job++) {
             RandomScript script = new RandomScript(job);
             List<Map<String, String>> declarations = script.tables().declarations();
-            long next = Math.min(end, (job + 1) * QUERIES_IN_A_JOB);
+            long next = Math.min(end, RandomScript.firstSeedOf(job + 1));
             List<RandomQuery> queries =
-                    LongStream.range(Math.max(first, job * QUERIES_IN_A_JOB), next)
+                    LongStream.range(Math.max(first, RandomScript.firstSeedOf(job)), next)
                             .mapToObj(seed -> new RandomQuery(seed, script, declarations))
                             .toList();
             try (Oracle oracle = new Oracle(script.tables())) {
                 run.runOrHalve(script, queries, oracle);
             }
-            if (next == end || job % 10 == 9) {
+            if (next == end || job % 8 == 7) {
                 System.out.printf(
                         "Seeds %d to %d, %d s of CPU, %d wrong: %s%n",
                         first,

@@ -13,6 +13,14 @@ import java.util.TreeMap;
  * and failures. Only the delayed rows can be late. The watermarks are as tight as the others allow.
  */
 final class RandomScript {
+    /**
+     * The first seeds of the jobs of one round. The first job fails, and has fewer queries, as a
+     * restore costs as much as a start.
+     */
+    private static final List<Integer> ROUND = List.of(0, 12, 48, 84);
+
+    static final int SEEDS_IN_A_ROUND = 120;
+
     private static final int DELAYED_ROWS = 5;
     private static final int FAILURES = 2;
 
@@ -33,15 +41,16 @@ final class RandomScript {
         }
     }
 
-    /** Every fourth job fails, and those take turns with backends and kinds of checkpoint. */
+    /** The jobs that fail take turns with backends and kinds of checkpoint. */
     RandomScript(long number) {
         this.number = number;
         Dice dice = new Dice("job", number);
         hasLateRows = number % 3 == 1;
         tables = new RandomTables(dice, hasLateRows ? DELAYED_ROWS : 0);
         events = tables.events();
-        isUnaligned = fails() && number / 4 % 2 == 0;
-        parallelism = dice.oneIn(4) || (fails() && !dice.oneIn(4)) ? 2 : 1;
+        long round = number / ROUND.size();
+        isUnaligned = fails() && round % 2 == 0;
+        parallelism = dice.oneIn(5) != fails() ? 2 : 1;
         int paused = dice.between(0, 2);
         pause = dice.oneIn(3) ? new Pause(RandomTables.STREAMS.get(paused), arrival(dice, 0, 40), arrival(dice, 50, 80)) : null;
         ending =
@@ -50,14 +59,27 @@ final class RandomScript {
                         : null;
         events.removeIf(e -> (pause != null && pause.covers(e)) || (ending != null && ending.covers(e)));
 
-        boolean usesRocksDb = fails() ? number / 8 % 3 == 1 : dice.oneIn(30);
+        boolean usesRocksDb = fails() && round % 5 == 2;
         options.put("state.backend.type", usesRocksDb ? "rocksdb" : "hashmap");
         options.put("parallelism.default", Integer.toString(parallelism));
         options.put("pipeline.max-parallelism", "12");
         options.put("table.local-time-zone", tables.times().zone().getId());
         options.put("execution.checkpointing.unaligned.enabled", Boolean.toString(isUnaligned));
         // Rows that wait in a buffer are what an unaligned checkpoint overtakes.
-        options.put("execution.buffer-timeout.interval", isUnaligned || dice.oneIn(2) ? "100 ms" : "0 ms");
+        options.put("execution.buffer-timeout.enabled", Boolean.toString(!isUnaligned && !dice.oneIn(3)));
+        options.put("execution.buffer-timeout.interval", "0 ms");
+        // These only save work: a last checkpoint, and the splitting of generated code.
+        options.put("execution.checkpointing.checkpoints-after-tasks-finish", Boolean.toString(ending != null));
+        options.put("table.generated-code.max-length", "60000");
+    }
+
+    static long firstSeedOf(long job) {
+        return job / ROUND.size() * SEEDS_IN_A_ROUND + ROUND.get((int) (job % ROUND.size()));
+    }
+
+    static long jobOf(long seed) {
+        long started = ROUND.stream().filter(first -> first <= seed % SEEDS_IN_A_ROUND).count();
+        return seed / SEEDS_IN_A_ROUND * ROUND.size() + started - 1;
     }
 
     RandomTables tables() {
@@ -96,7 +118,7 @@ final class RandomScript {
     }
 
     private boolean fails() {
-        return number % 4 == 0;
+        return number % ROUND.size() == 0;
     }
 
     private Instant arrival(Dice dice, int leastPercent, int greatestPercent) {
@@ -122,13 +144,13 @@ final class RandomScript {
 
         List<String> play() throws Exception {
             job.start();
-            int stretch = events.size() / FAILURES;
+            int stretch = events.size() / (fails() ? FAILURES : 1);
             int checkpointAt = dice.between(stretch / 3, stretch - 10);
             int failureAt = checkpointAt + dice.between(0, 8);
             for (int place = 0; place < events.size(); place++) {
                 pauseResumeOrEnd(place);
                 send(place);
-                // Other jobs take checkpoints too, which keep their inputs abreast.
+                // The other jobs take one checkpoint, which brings their inputs abreast.
                 if (place % stretch == checkpointAt && job.hasOpenInput()) {
                     snapshot = job.checkpoint();
                 }
