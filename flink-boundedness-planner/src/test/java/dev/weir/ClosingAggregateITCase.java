@@ -2,6 +2,7 @@ package dev.weir;
 
 import dev.weir.testing.Readings;
 import dev.weir.testing.TestTable;
+import java.time.Duration;
 import java.util.List;
 
 class ClosingAggregateITCase extends OperatorContract {
@@ -18,8 +19,13 @@ class ClosingAggregateITCase extends OperatorContract {
     }
 
     @Override
-    List<TestTable> tables() {
-        return List.of(Readings.table(3, 300, true));
+    Duration watermarkDelay() {
+        return Readings.WATERMARK_DELAY;
+    }
+
+    @Override
+    List<TestTable> tables(int size) {
+        return List.of(Readings.table(3, size, true));
     }
 
     @Override

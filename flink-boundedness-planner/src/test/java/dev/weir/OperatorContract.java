@@ -4,12 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.report.OperatorReport;
 import dev.weir.report.QueryReport;
+import dev.weir.report.StateGrade;
 import dev.weir.testing.Answer;
 import dev.weir.testing.DuckDb;
 import dev.weir.testing.MemoryConnector;
+import dev.weir.testing.PlannedQuery;
 import dev.weir.testing.Session;
+import dev.weir.testing.SteppedJob;
 import dev.weir.testing.TestTable;
 import java.math.BigInteger;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.TestInstance;
@@ -19,10 +23,13 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * What every operator of Weir must do: give DuckDB's answer and stay within its bound, at any
- * parallelism, on either backend, and across a failure.
+ * parallelism, on either backend, and across a failure. It sends only the row kinds that its plan
+ * promises, and its checkpoints do not grow if its grade says so.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class OperatorContract {
+    /** Enough rows to make bounded state as large as it gets. */
+    private static final int SIZE = 300;
 
     /**
      * One query.
@@ -44,7 +51,17 @@ abstract class OperatorContract {
     /** The plan node that every case must have. */
     abstract String operator();
 
-    abstract List<TestTable> tables();
+    /** Ten times the size has ten times the rows, over ten times the time. */
+    abstract List<TestTable> tables(int size);
+
+    /** Those on which the cases are compared with DuckDB. */
+    List<TestTable> tables() {
+        return tables(SIZE);
+    }
+
+    Duration watermarkDelay() {
+        return Duration.ZERO;
+    }
 
     abstract List<Case> cases();
 
@@ -93,6 +110,32 @@ abstract class OperatorContract {
         int before = MemoryConnector.failures();
         verify(example, session);
         assertThat(MemoryConnector.failures()).as("failures").isGreaterThan(before);
+    }
+
+    /** A {@link PlannedQuery} checks the row kinds. */
+    @ParameterizedTest
+    @MethodSource("cases")
+    void sendsPromisedKindsAndKeepsBytesFlatIfGradedSo(Case example) throws Exception {
+        StateGrade grade = session(example, 1, "hashmap").create(tables(0)).check(example.query()).state();
+        long bytes = stateBytes(example, SIZE);
+        if (grade.compareTo(StateGrade.TIME) <= 0) {
+            // The rows in a band vary in number. Keeping one byte of every row would exceed this.
+            assertThat(stateBytes(example, 10 * SIZE))
+                    .as("bytes for ten times the rows, graded %s", grade)
+                    .isLessThan(bytes + 9L * SIZE);
+        }
+    }
+
+    private long stateBytes(Case example, int size) throws Exception {
+        List<TestTable> tables = tables(size);
+        Session session = session(example, 1, "hashmap");
+        try (SteppedJob job = new SteppedJob(session, tables.toArray(TestTable[]::new))) {
+            assertThat(job.add(example.query()).operators()).contains(operator());
+            long bytes = job.start().sendInTurns(tables, watermarkDelay()).stateBytes();
+            job.finish();
+            System.out.println("BYTES " + example + " " + size + " " + bytes);
+            return bytes;
+        }
     }
 
     private static Session session(Case example, int parallelism, String backend) {

@@ -2,6 +2,7 @@ package dev.weir;
 
 import dev.weir.testing.Readings;
 import dev.weir.testing.TestTable;
+import java.time.Duration;
 import java.util.List;
 
 class SlidingAggregateITCase extends OperatorContract {
@@ -11,8 +12,13 @@ class SlidingAggregateITCase extends OperatorContract {
     }
 
     @Override
-    List<TestTable> tables() {
-        return List.of(Readings.table(3, 300, true));
+    Duration watermarkDelay() {
+        return Readings.WATERMARK_DELAY;
+    }
+
+    @Override
+    List<TestTable> tables(int size) {
+        return List.of(Readings.table(3, size, true));
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.weir;
 
 import dev.weir.testing.Shop;
 import dev.weir.testing.TestTable;
+import java.time.Duration;
 import java.util.List;
 
 class SlidingJoinITCase extends OperatorContract {
@@ -13,8 +14,13 @@ class SlidingJoinITCase extends OperatorContract {
     }
 
     @Override
-    List<TestTable> tables() {
-        return Shop.tables(7, 300);
+    Duration watermarkDelay() {
+        return Shop.WATERMARK_DELAY;
+    }
+
+    @Override
+    List<TestTable> tables(int size) {
+        return Shop.tables(7, size);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.weir;
 
 import dev.weir.testing.TestTable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -25,6 +26,27 @@ class SynopsisJoinITCase extends OperatorContract {
                                                         .mapToObj(i -> row(random))
                                                         .toList()))
                 .toList();
+    }
+
+    /**
+     * Few keys, so that all soon have a row. Only the first rows share one across the tables, which
+     * keeps the number of results linear.
+     */
+    @Override
+    List<TestTable> tables(int size) {
+        Random random = new Random(7);
+        List<TestTable> tables = new ArrayList<>();
+        for (TestTable table : tables()) {
+            List<Row> rows = new ArrayList<>();
+            for (int i = 0; i < size; i++) {
+                Row row = row(random);
+                row.setField(0, i < 5 ? 20 : tables.size() + 60 * random.nextInt(4));
+                row.setField(3, "c" + random.nextInt(3));
+                rows.add(row);
+            }
+            tables.add(table.holding(rows));
+        }
+        return tables;
     }
 
     private static Row row(Random random) {

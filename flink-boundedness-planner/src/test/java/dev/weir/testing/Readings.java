@@ -1,6 +1,7 @@
 package dev.weir.testing;
 
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,6 +10,8 @@ import org.apache.flink.types.Row;
 
 /** Seeded rows of many types, which span months and arrive out of order but never late. */
 public final class Readings {
+    public static final Duration WATERMARK_DELAY = Duration.ofHours(10);
+
     private static final LocalDateTime START = LocalDateTime.of(2023, 12, 27, 0, 0);
 
     private Readings() {}

@@ -1,5 +1,6 @@
 package dev.weir.testing;
 
+import java.time.Duration;
 import java.time.LocalDateTime;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -13,6 +14,8 @@ import org.apache.flink.types.Row;
  * some name an order that does not exist.
  */
 public final class Shop {
+    public static final Duration WATERMARK_DELAY = Duration.ofSeconds(5);
+
     private static final LocalDateTime START = LocalDateTime.of(2024, 2, 29, 23, 50);
     private static final String COLUMNS =
             "id INT, k INT, v BIGINT, seq BIGINT, ts TIMESTAMP(3), due TIMESTAMP(3)";

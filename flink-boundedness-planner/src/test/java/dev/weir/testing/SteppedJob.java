@@ -49,6 +49,7 @@ import org.apache.flink.util.FileUtils;
  */
 public final class SteppedJob implements AutoCloseable {
     private static final int PATIENCE_MINUTES = 3;
+    private static final int TURNS = 10;
 
     private final Session session;
     private final Map<String, ScriptedInput> inputs = new LinkedHashMap<>();
@@ -119,6 +120,25 @@ public final class SteppedJob implements AutoCloseable {
             }
         }
         return step(table, entries);
+    }
+
+    /**
+     * Sends the rows that the tables hold, a tenth of each in turn. A table with a column {@code
+     * ts} gets a watermark after each row.
+     */
+    public SteppedJob sendInTurns(List<TestTable> tables, Duration delay) throws Exception {
+        for (int turn = 0; turn < TURNS; turn++) {
+            for (TestTable table : tables) {
+                int size = table.rows().size();
+                List<Row> rows = table.rows().subList(size * turn / TURNS, size * (turn + 1) / TURNS);
+                if (table.timeField() < 0) {
+                    step(table.name(), rows);
+                } else {
+                    send(table.name(), rows, table.timeField(), delay);
+                }
+            }
+        }
+        return this;
     }
 
     /**

@@ -24,6 +24,11 @@ public record TestTable(String name, List<String> columns, String extra, List<Ro
         return new TestTable(name, columns, extra, otherRows);
     }
 
+    /** The place of the column {@code ts}, or -1 if there is none. */
+    int timeField() {
+        return columns.stream().map(column -> column.split(" ")[0]).toList().indexOf("ts");
+    }
+
     String schema() {
         return columns.stream().collect(Collectors.joining(", "));
     }
