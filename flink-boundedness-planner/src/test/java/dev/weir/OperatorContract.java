@@ -116,7 +116,8 @@ abstract class OperatorContract {
     @ParameterizedTest
     @MethodSource("cases")
     void sendsPromisedKindsAndKeepsBytesFlatIfGradedSo(Case example) throws Exception {
-        StateGrade grade = session(example, 1, "hashmap").create(tables(0)).check(example.query()).state();
+        StateGrade grade =
+                session(example, 1, "hashmap").create(tables(0)).check(example.query()).state();
         long bytes = stateBytes(example, SIZE);
         if (grade.compareTo(StateGrade.TIME) <= 0) {
             // The rows in a band vary in number. Keeping one byte of every row would exceed this.
@@ -133,7 +134,6 @@ abstract class OperatorContract {
             assertThat(job.add(example.query()).operators()).contains(operator());
             long bytes = job.start().sendInTurns(tables, watermarkDelay()).stateBytes();
             job.finish();
-            System.out.println("BYTES " + example + " " + size + " " + bytes);
             return bytes;
         }
     }

@@ -59,7 +59,8 @@ class RandomChainsITCase {
                         assertThat(chain.metric("numRowsEvicted")).as(query).isPositive();
                     });
             assertThat(chains.values())
-                    .filteredOn(chain -> Collections.frequency(chain.operators(), "SlidingJoin") == 2)
+                    .filteredOn(
+                            chain -> Collections.frequency(chain.operators(), "SlidingJoin") == 2)
                     .as("chains in which both joins are Weir's")
                     .isNotEmpty();
             job.finish();
@@ -83,7 +84,8 @@ class RandomChainsITCase {
                         .formatted(from, pick(random, KINDS), upper);
     }
 
-    private static String condition(Random random, String first, String second, boolean needsBothEnds) {
+    private static String condition(
+            Random random, String first, String second, boolean needsBothEnds) {
         boolean swaps = random.nextBoolean();
         String a = swaps ? second : first;
         String b = swaps ? first : second;

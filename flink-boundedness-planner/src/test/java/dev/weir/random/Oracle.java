@@ -30,7 +30,8 @@ final class Oracle implements AutoCloseable {
         RandomTables.STREAMS.forEach(name -> all.add(tables.streamForDuckDb(name)));
         duckDb = new DuckDb(all);
         // In Flink, NULL is the least value.
-        duckDb.execute("SET default_null_order = 'nulls_first_on_asc_last_on_desc'; SET threads = 1");
+        duckDb.execute(
+                "SET default_null_order = 'nulls_first_on_asc_last_on_desc'; SET threads = 1");
     }
 
     /** What is wrong with a query's changelog, if anything. */
@@ -38,26 +39,36 @@ final class Oracle implements AutoCloseable {
         Map<String, Integer> actual = rowsOf(changes);
         List<Integer> delayed =
                 IntStream.range(0, events.size())
-                        .filter(at -> events.get(at).isDelayed() && query.reads(events.get(at).table()))
+                        .filter(
+                                at ->
+                                        events.get(at).isDelayed()
+                                                && query.reads(events.get(at).table()))
                         .boxed()
                         .toList();
         Map<String, Integer> closest = null;
         for (int subset = 0; subset < 1 << delayed.size(); subset++) {
             if (Integer.bitCount(subset) == dropped) {
-                Map<String, Integer> surplus = surplus(actual, answerWithout(query, delayed, subset));
+                Map<String, Integer> surplus =
+                        surplus(actual, answerWithout(query, delayed, subset));
                 if (surplus.isEmpty()) {
                     return Optional.empty();
                 }
                 closest = closest == null || surplus.size() < closest.size() ? surplus : closest;
             }
         }
-        String counted = "The counters report %d dropped rows, and %d were delayed. ".formatted(dropped, delayed.size());
+        String counted =
+                "The counters report %d dropped rows, and %d were delayed. "
+                        .formatted(dropped, delayed.size());
         return Optional.of(
                 closest == null
                         ? counted
                         : counted
                                 + "%d rows differ, with so many more copies than in DuckDB: %s"
-                                        .formatted(closest.size(), closest.entrySet().stream().limit(ROWS_SHOWN).toList()));
+                                        .formatted(
+                                                closest.size(),
+                                                closest.entrySet().stream()
+                                                        .limit(ROWS_SHOWN)
+                                                        .toList()));
     }
 
     @Override
@@ -65,7 +76,8 @@ final class Oracle implements AutoCloseable {
         duckDb.close();
     }
 
-    private Map<String, Integer> answerWithout(RandomQuery query, List<Integer> delayed, int subset) throws SQLException {
+    private Map<String, Integer> answerWithout(RandomQuery query, List<Integer> delayed, int subset)
+            throws SQLException {
         StringJoiner places = new StringJoiner(", ").add("-1");
         for (int bit = 0; bit < delayed.size(); bit++) {
             if ((subset >> bit & 1) == 1) {
@@ -74,7 +86,9 @@ final class Oracle implements AutoCloseable {
         }
         StringJoiner tables = new StringJoiner(", ", "WITH ", " ");
         for (String table : RandomTables.STREAMS) {
-            tables.add("%s AS (SELECT %s FROM sent_%1$s WHERE place NOT IN (%s))".formatted(table, Event.COLUMNS, places));
+            tables.add(
+                    "%s AS (SELECT %s FROM sent_%1$s WHERE place NOT IN (%s))"
+                            .formatted(table, Event.COLUMNS, places));
         }
         return duckDb.answer(tables + query.forDuckDb()).rows();
     }
@@ -92,9 +106,11 @@ final class Oracle implements AutoCloseable {
         return answer.rows();
     }
 
-    private static Map<String, Integer> surplus(Map<String, Integer> actual, Map<String, Integer> expected) {
+    private static Map<String, Integer> surplus(
+            Map<String, Integer> actual, Map<String, Integer> expected) {
         Map<String, Integer> surplus = new TreeMap<>(actual);
-        expected.forEach((row, times) -> surplus.merge(row, -times, (a, b) -> a + b == 0 ? null : a + b));
+        expected.forEach(
+                (row, times) -> surplus.merge(row, -times, (a, b) -> a + b == 0 ? null : a + b));
         return surplus;
     }
 }

@@ -19,7 +19,14 @@ class RandomJobsITCase {
         long queries = run.count("queries");
         // A few queries, as when one is run again, need not have every operator.
         if (queries >= QUICK_SEEDS) {
-            for (String kind : List.of("SynopsisJoin", "SlidingJoin", "SlidingAggregate", "ClosingAggregate", "with evicted rows", "with closed groups")) {
+            for (String kind :
+                    List.of(
+                            "SynopsisJoin",
+                            "SlidingJoin",
+                            "SlidingAggregate",
+                            "ClosingAggregate",
+                            "with evicted rows",
+                            "with closed groups")) {
                 assertThat(run.count(kind)).as(kind).isGreaterThan(queries / 15);
             }
             assertThat(run.count("with rows")).isGreaterThan(queries * 9 / 10);

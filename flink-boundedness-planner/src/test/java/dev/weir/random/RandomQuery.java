@@ -73,28 +73,43 @@ final class RandomQuery {
     private String rows(Stream input) {
         Stream last = dice.oneIn(6) ? streams.keyedJoin(input) : input;
         return "SELECT %s FROM %s t"
-                .formatted(dice.pick("id, k, v, " + small("x") + ", ts, due", "id, v, ts", "k, v"), last.sql());
+                .formatted(
+                        dice.pick("id, k, v, " + small("x") + ", ts, due", "id, v, ts", "k, v"),
+                        last.sql());
     }
 
     private String totalsByK(Stream input) {
-        return "SELECT k, COUNT(*), SUM(v), %s FROM %s t GROUP BY k".formatted(small("MAX(x)"), input.sql());
+        return "SELECT k, COUNT(*), SUM(v), %s FROM %s t GROUP BY k"
+                .formatted(small("MAX(x)"), input.sql());
     }
 
     /** Has the columns g, k, n and m. */
     private String groups(Stream input) {
         String key = streams.closingKey();
         if (dice.oneIn(6)) {
-            return "SELECT DISTINCT %s AS g, k, MOD(v, 3) AS n, 0 AS m FROM %s t".formatted(key, input.sql());
+            return "SELECT DISTINCT %s AS g, k, MOD(v, 3) AS n, 0 AS m FROM %s t"
+                    .formatted(key, input.sql());
         }
-        String count = dice.pick("COUNT(*)", "SUM(v)", "COUNT(DISTINCT v)", "MAX(v)", "COUNT(*) FILTER (WHERE v > 3)");
-        String measure = dice.pick("SUM(" + small("x") + ")", small("MIN(x)"), "MIN(v)", "COUNT(due)");
+        String count =
+                dice.pick(
+                        "COUNT(*)",
+                        "SUM(v)",
+                        "COUNT(DISTINCT v)",
+                        "MAX(v)",
+                        "COUNT(*) FILTER (WHERE v > 3)");
+        String measure =
+                dice.pick("SUM(" + small("x") + ")", small("MIN(x)"), "MIN(v)", "COUNT(due)");
         String group = key;
-        if (input.hasRowtime() && script.suitsFlinksTimeOperators() && !script.tables().times().isZoned() && dice.oneIn(3)) {
+        if (input.hasRowtime()
+                && script.suitsFlinksTimeOperators()
+                && !script.tables().times().isZoned()
+                && dice.oneIn(3)) {
             String start = "time_bucket(INTERVAL '3' HOUR, ts)";
             key = Dialects.of("TUMBLE_START(ts, INTERVAL '3' HOUR)", start);
             group = Dialects.of("TUMBLE(ts, INTERVAL '3' HOUR)", start);
         }
-        return "SELECT %s AS g, k, %s AS n, %s AS m FROM %s t GROUP BY %s, k".formatted(key, count, measure, input.sql(), group);
+        return "SELECT %s AS g, k, %s AS n, %s AS m FROM %s t GROUP BY %s, k"
+                .formatted(key, count, measure, input.sql(), group);
     }
 
     /** A join that a synopsis can run, with the columns of {@link #groups}. */
@@ -104,25 +119,42 @@ final class RandomQuery {
                         .formatted(
                                 streams.tables().sql(),
                                 streams.tables().sql(),
-                                dice.pick("l.k = r.k", "l.k = r.k AND l.k BETWEEN 0 AND 2", "l.k < r.k AND l.k >= 0 AND r.k <= 3", "l.id = r.id"));
+                                dice.pick(
+                                        "l.k = r.k",
+                                        "l.k = r.k AND l.k BETWEEN 0 AND 2",
+                                        "l.k < r.k AND l.k >= 0 AND r.k <= 3",
+                                        "l.id = r.id"));
         if (dice.oneIn(3)) {
-            return "SELECT DISTINCT MOD(l.v, 2) AS g, l.k, MOD(r.v, 3) AS n, 0 AS m" + from + dice.pick("", " AND l.x < r.x", " AND l.ts > r.due", " AND l.v > r.v + 9");
+            return "SELECT DISTINCT MOD(l.v, 2) AS g, l.k, MOD(r.v, 3) AS n, 0 AS m"
+                    + from
+                    + dice.pick("", " AND l.x < r.x", " AND l.ts > r.due", " AND l.v > r.v + 9");
         }
-        List<String> sums = new ArrayList<>(List.of("SUM(l.x - r.x)", "SUM(CASE WHEN r.v > 0 THEN l.x - r.x END)", small("MAX(r.x)")));
+        List<String> sums =
+                new ArrayList<>(
+                        List.of(
+                                "SUM(l.x - r.x)",
+                                "SUM(CASE WHEN r.v > 0 THEN l.x - r.x END)",
+                                small("MAX(r.x)")));
         if (script.tables().base() < 1e100) {
             sums.addAll(List.of("SUM((l.x - r.x) * (l.x - r.x))", "SUM((l.x - r.x) * l.v)"));
         }
         return "SELECT MOD(r.v, 2) AS g, l.k, %s AS n, %s AS m%s GROUP BY MOD(r.v, 2), l.k"
-                .formatted(dice.pick("COUNT(*)", "SUM(l.v * r.v)", "MIN(l.v)"), dice.pick(sums), from);
+                .formatted(
+                        dice.pick("COUNT(*)", "SUM(l.v * r.v)", "MIN(l.v)"), dice.pick(sums), from);
     }
 
     private String above(String groups) {
         String query =
                 switch (dice.between(0, 9)) {
                     case 0, 1 ->
-                            "SELECT g, k, n, m FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY g ORDER BY n DESC, k) AS place FROM (%s) u) WHERE place " + dice.pick("= 1", "<= 2");
+                            "SELECT g, k, n, m FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY g"
+                                + " ORDER BY n DESC, k) AS place FROM (%s) u) WHERE place "
+                                    + dice.pick("= 1", "<= 2");
                     case 2 -> "SELECT g, COUNT(*), SUM(n), MAX(m) FROM (%s) u GROUP BY g";
-                    case 3 -> "SELECT g, u.k, n, m, w FROM (%s) u " + dice.pick("JOIN", "LEFT JOIN") + " d ON u.k = d.k";
+                    case 3 ->
+                            "SELECT g, u.k, n, m, w FROM (%s) u "
+                                    + dice.pick("JOIN", "LEFT JOIN")
+                                    + " d ON u.k = d.k";
                     default -> "%s";
                 };
         return query.formatted(groups);

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.LongStream;
 import org.apache.flink.util.ExceptionUtils;
@@ -66,17 +67,23 @@ final class RandomRun {
                 report(script, queries.get(0), rootCauseOf(e));
                 return;
             }
-            List<RandomQuery> left = queries.stream().filter(query -> !wrongSeeds.contains(query.seed())).toList();
+            List<RandomQuery> left =
+                    queries.stream().filter(query -> !wrongSeeds.contains(query.seed())).toList();
             int wrongBefore = wrongSeeds.size();
             runOrHalve(script, left.subList(0, left.size() / 2), oracle);
             runOrHalve(script, left.subList(left.size() / 2, left.size()), oracle);
             if (wrongSeeds.size() == wrongBefore) {
-                report(script, queries.get(0), "Its job of %d queries failed, but neither half did. %s".formatted(queries.size(), rootCauseOf(e)));
+                report(
+                        script,
+                        queries.get(0),
+                        "Its job of %d queries failed, but neither half did. %s"
+                                .formatted(queries.size(), rootCauseOf(e)));
             }
         }
     }
 
-    private void run(RandomScript script, List<RandomQuery> queries, Oracle oracle) throws Exception {
+    private void run(RandomScript script, List<RandomQuery> queries, Oracle oracle)
+            throws Exception {
         Session session = new Session();
         script.options().forEach(session::set);
         try (SteppedJob job = new SteppedJob(session)) {
@@ -91,39 +98,59 @@ final class RandomRun {
                 } catch (RuntimeException | AssertionError e) {
                     report(script, query, "Planning failed. " + rootCauseOf(e));
                 }
-                query.options().keySet().forEach(session.environment().getConfig().getConfiguration()::removeKey);
+                query.options()
+                        .keySet()
+                        .forEach(session.environment().getConfig().getConfiguration()::removeKey);
             }
             if (planned.isEmpty()) {
                 return;
             }
-            for (String failure : script.play(job)) {
-                add("failures", 1);
-                add("failures, " + failure, 1);
+            List<String> facts = new ArrayList<>();
+            script.play(job)
+                    .forEach(kind -> facts.addAll(List.of("failures", "failures, " + kind)));
+            // Read now, as the end of input evicts everything.
+            for (PlannedQuery query : planned.values()) {
+                if (query.metric("numRowsEvicted") > 0) {
+                    facts.add("with evicted rows");
+                }
+                if (query.metric("numGroupsClosed") > 0) {
+                    facts.add("with closed groups");
+                }
             }
-            for (var each : planned.entrySet()) {
-                judge(script, each.getKey(), each.getValue(), oracle);
-            }
+            job.finish();
+            facts.forEach(fact -> add(fact, 1));
+            planned.forEach((query, result) -> judge(script, query, result, oracle));
         }
     }
 
-    private void judge(RandomScript script, RandomQuery query, PlannedQuery planned, Oracle oracle) {
-        long dropped = planned.metric("numLateRows", "numLateRecordsDropped");
-        long violations = planned.metric("numViolations");
-        String fault;
-        try {
-            fault = violations > 0 ? violations + " rows were taken for violations of true declarations." : oracle.judge(query, planned.changes(), dropped).orElse(null);
-        } catch (SQLException e) {
-            fault = "DuckDB failed. " + e.getMessage();
-        }
-        if (fault != null) {
-            report(script, query, fault + "\n" + planned.explain());
-        }
+    private void judge(
+            RandomScript script, RandomQuery query, PlannedQuery planned, Oracle oracle) {
+        long late = planned.metric("numLateRows", "numLateRecordsDropped");
+        faultOf(query, planned, late, oracle)
+                .ifPresent(fault -> report(script, query, fault + "\n" + planned.explain()));
         add("queries", 1);
         add("with rows", planned.changes().isEmpty() ? 0 : 1);
-        add("with dropped rows", Long.signum(dropped));
-        add("with evicted rows", Long.signum(planned.metric("numRowsEvicted")));
-        add("with closed groups", Long.signum(planned.metric("numGroupsClosed")));
+        add("with dropped rows", Long.signum(late));
         planned.operators().stream().distinct().forEach(operator -> add(operator, 1));
+    }
+
+    private static Optional<String> faultOf(
+            RandomQuery query, PlannedQuery planned, long late, Oracle oracle) {
+        long violations = planned.metric("numViolations");
+        if (violations > 0) {
+            return Optional.of(
+                    violations + " rows were taken for violations of true declarations.");
+        }
+        // An operator counts the rows that reach it.
+        int copies = planned.copiesOfEachRow();
+        if (late % copies != 0) {
+            return Optional.of("Only some of the copies of a row were dropped.");
+        }
+        try {
+            return oracle.judge(query, planned.changes(), late / copies);
+        } catch (SQLException e) {
+            return Optional.of("DuckDB failed. " + e.getMessage());
+        }
     }
 
     private void add(String what, long amount) {
@@ -133,7 +160,8 @@ final class RandomRun {
     private void report(RandomScript script, RandomQuery query, String fault) {
         wrongSeeds.add(query.seed());
         System.out.printf(
-                "WRONG: -Dweir.first-seed=%d -Dweir.seeds=1%n  %s%n  options: %s%n  job: %s%n  %s%n",
+                "WRONG: -Dweir.first-seed=%d -Dweir.seeds=1%n  %s%n  options: %s%n  job: %s%n "
+                    + " %s%n",
                 query.seed(), query.forFlink(), query.options(), script, fault);
     }
 
@@ -142,6 +170,7 @@ final class RandomRun {
         while (cause.getCause() != null) {
             cause = cause.getCause();
         }
-        return String.join("\n", ExceptionUtils.stringifyException(cause).lines().limit(12).toList());
+        return String.join(
+                "\n", ExceptionUtils.stringifyException(cause).lines().limit(12).toList());
     }
 }

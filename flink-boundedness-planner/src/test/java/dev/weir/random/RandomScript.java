@@ -37,7 +37,9 @@ final class RandomScript {
     /** A span in which a table sends nothing. */
     private record Pause(String table, Instant from, Instant to) {
         boolean covers(Event event) {
-            return event.table().equals(table) && !event.arrival().isBefore(from) && event.arrival().isBefore(to);
+            return event.table().equals(table)
+                    && !event.arrival().isBefore(from)
+                    && event.arrival().isBefore(to);
         }
     }
 
@@ -52,12 +54,22 @@ final class RandomScript {
         isUnaligned = fails() && round % 2 == 0;
         parallelism = dice.oneIn(5) != fails() ? 2 : 1;
         int paused = dice.between(0, 2);
-        pause = dice.oneIn(3) ? new Pause(RandomTables.STREAMS.get(paused), arrival(dice, 0, 40), arrival(dice, 50, 80)) : null;
+        pause =
+                dice.oneIn(3)
+                        ? new Pause(
+                                RandomTables.STREAMS.get(paused),
+                                arrival(dice, 0, 40),
+                                arrival(dice, 50, 80))
+                        : null;
         ending =
                 dice.oneIn(3)
-                        ? new Pause(RandomTables.STREAMS.get((paused + dice.between(1, 2)) % 3), arrival(dice, 35, 70), Instant.MAX)
+                        ? new Pause(
+                                RandomTables.STREAMS.get((paused + dice.between(1, 2)) % 3),
+                                arrival(dice, 35, 70),
+                                Instant.MAX)
                         : null;
-        events.removeIf(e -> (pause != null && pause.covers(e)) || (ending != null && ending.covers(e)));
+        events.removeIf(
+                e -> (pause != null && pause.covers(e)) || (ending != null && ending.covers(e)));
 
         boolean usesRocksDb = fails() && round % 5 == 2;
         options.put("state.backend.type", usesRocksDb ? "rocksdb" : "hashmap");
@@ -66,10 +78,14 @@ final class RandomScript {
         options.put("table.local-time-zone", tables.times().zone().getId());
         options.put("execution.checkpointing.unaligned.enabled", Boolean.toString(isUnaligned));
         // Rows that wait in a buffer are what an unaligned checkpoint overtakes.
-        options.put("execution.buffer-timeout.enabled", Boolean.toString(!isUnaligned && !dice.oneIn(3)));
+        options.put(
+                "execution.buffer-timeout.enabled",
+                Boolean.toString(!isUnaligned && !dice.oneIn(3)));
         options.put("execution.buffer-timeout.interval", "0 ms");
         // These only save work: a last checkpoint, and the splitting of generated code.
-        options.put("execution.checkpointing.checkpoints-after-tasks-finish", Boolean.toString(ending != null));
+        options.put(
+                "execution.checkpointing.checkpoints-after-tasks-finish",
+                Boolean.toString(ending != null));
         options.put("table.generated-code.max-length", "60000");
     }
 
@@ -106,7 +122,7 @@ final class RandomScript {
         return !hasLateRows && (pause == null || ending == null);
     }
 
-    /** Plays the script to its end, and returns a description of each failure that struck. */
+    /** Plays all but the end of input, and describes each failure that struck. */
     List<String> play(SteppedJob job) throws Exception {
         return new Performance(job).play();
     }
@@ -122,7 +138,8 @@ final class RandomScript {
     }
 
     private Instant arrival(Dice dice, int leastPercent, int greatestPercent) {
-        return events.get(events.size() * dice.between(leastPercent, greatestPercent) / 100).arrival();
+        return events.get(events.size() * dice.between(leastPercent, greatestPercent) / 100)
+                .arrival();
     }
 
     /** One playing. It takes the same steps whichever queries the job has. */
@@ -158,7 +175,6 @@ final class RandomScript {
                     failAndRestore();
                 }
             }
-            job.finish();
             return failures;
         }
 
@@ -166,7 +182,9 @@ final class RandomScript {
             Event event = events.get(place);
             job.send(event.table(), event.toRow(tables.times()::forFlink));
             if (!dice.oneIn(4)) {
-                long mark = watermarkBefore(place + 1, event.table()) - dice.pick(0, 0, 0, 1, 1_800_000);
+                long mark =
+                        watermarkBefore(place + 1, event.table())
+                                - dice.pick(0, 0, 0, 1, 1_800_000);
                 if (mark > watermarks.getOrDefault(event.table(), Long.MIN_VALUE)) {
                     watermarks.put(event.table(), mark);
                     job.watermark(event.table(), mark);

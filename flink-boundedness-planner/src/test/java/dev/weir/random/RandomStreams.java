@@ -8,9 +8,13 @@ import java.util.List;
  * other. None has an answer that depends on the order of arrival.
  */
 final class RandomStreams {
-    private static final List<String> JOINS = List.of("JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN");
+    private static final List<String> JOINS =
+            List.of("JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN");
     private static final String RANKED =
-            "(SELECT " + Event.COLUMNS + " FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %s) AS place FROM %s t) WHERE place %s)";
+            "(SELECT "
+                    + Event.COLUMNS
+                    + " FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY %s ORDER BY %s) AS place"
+                    + " FROM %s t) WHERE place %s)";
 
     /**
      * @param hasRowtime whether ts is still a time attribute, and the rows are only inserted
@@ -57,8 +61,21 @@ final class RandomStreams {
     Stream tables() {
         String table = table();
         return switch (dice.between(0, 11)) {
-            case 0 -> new Stream("(SELECT * FROM %s WHERE %s)".formatted(table, dice.pick("v > 0", "k <> 1", "MOD(id, 3) > 0")), true, table.equals("c"));
-            case 1 -> unread.size() > 1 ? new Stream("(SELECT * FROM %s UNION ALL SELECT * FROM %s)".formatted(table, table()), true, false) : new Stream(table, true, table.equals("c"));
+            case 0 ->
+                    new Stream(
+                            "(SELECT * FROM %s WHERE %s)"
+                                    .formatted(
+                                            table, dice.pick("v > 0", "k <> 1", "MOD(id, 3) > 0")),
+                            true,
+                            table.equals("c"));
+            case 1 ->
+                    unread.size() > 1
+                            ? new Stream(
+                                    "(SELECT * FROM %s UNION ALL SELECT * FROM %s)"
+                                            .formatted(table, table()),
+                                    true,
+                                    false)
+                            : new Stream(table, true, table.equals("c"));
             default -> new Stream(table, true, table.equals("c"));
         };
     }
@@ -85,10 +102,20 @@ final class RandomStreams {
         String kind = dice.pick(JOINS);
         Condition on = condition();
         String timed = dice.pick("l", "l", "r");
-        boolean isPadded = kind.startsWith("FULL") || kind.startsWith(timed.equals("l") ? "RIGHT" : "LEFT");
+        boolean isPadded =
+                kind.startsWith("FULL") || kind.startsWith(timed.equals("l") ? "RIGHT" : "LEFT");
         return new Stream(
                 "(SELECT %s.id, %s.k, COALESCE(l.v, 50) + 100 * COALESCE(r.v, 50) AS v, %s.x, %s.ts, %s.due FROM %s l %s %s r ON %s)"
-                        .formatted(side(), side(), side(), timed, side(), (swaps ? other : input).sql(), kind, (swaps ? input : other).sql(), on.sql()),
+                        .formatted(
+                                side(),
+                                side(),
+                                side(),
+                                timed,
+                                side(),
+                                (swaps ? other : input).sql(),
+                                kind,
+                                (swaps ? input : other).sql(),
+                                on.sql()),
                 input.hasRowtime() && on.isInterval() && !isPadded,
                 false);
     }
@@ -96,10 +123,17 @@ final class RandomStreams {
     private Stream exists(Stream input) {
         boolean swaps = dice.oneIn(4);
         Stream other = tables();
-        String condition = dice.oneIn(6) ? "l.k = r.k AND " + dice.pick("r.v > l.v", "r.x <= l.x", "r.ts < l.due") : condition().sql();
+        String condition =
+                dice.oneIn(6)
+                        ? "l.k = r.k AND " + dice.pick("r.v > l.v", "r.x <= l.x", "r.ts < l.due")
+                        : condition().sql();
         return new Stream(
                 "(SELECT * FROM %s l WHERE %sEXISTS (SELECT 1 FROM %s r WHERE %s))"
-                        .formatted((swaps ? other : input).sql(), dice.pick("", "NOT "), (swaps ? input : other).sql(), condition),
+                        .formatted(
+                                (swaps ? other : input).sql(),
+                                dice.pick("", "NOT "),
+                                (swaps ? input : other).sql(),
+                                condition),
                 false,
                 false);
     }
@@ -122,8 +156,12 @@ final class RandomStreams {
         String other =
                 switch (choice) {
                     case 8, 9 -> "l.id = r.id";
-                    case 10 -> dice.pick("l.k IS NOT DISTINCT FROM r.k", "l.v < r.v") + " AND " + band("r.ts", "l.ts");
-                    case 11 -> "l.k = r.k AND r.id BETWEEN l.id - 2 AND l.id + " + dice.between(0, 3);
+                    case 10 ->
+                            dice.pick("l.k IS NOT DISTINCT FROM r.k", "l.v < r.v")
+                                    + " AND "
+                                    + band("r.ts", "l.ts");
+                    case 11 ->
+                            "l.k = r.k AND r.id BETWEEN l.id - 2 AND l.id + " + dice.between(0, 3);
                     default -> key + " AND " + otherTimeCondition();
                 };
         return new Condition(other, false);
@@ -132,18 +170,29 @@ final class RandomStreams {
     private String otherTimeCondition() {
         String bucket = times.bucket(dice);
         return switch (dice.between(0, times.isZoned() ? 8 : 10)) {
-            case 0, 1, 2 -> bucket.replace("@", "l.ts") + " = " + bucket.replace("@", dice.pick("r.ts", "r.ts", "r.due"));
+            case 0, 1, 2 ->
+                    bucket.replace("@", "l.ts")
+                            + " = "
+                            + bucket.replace("@", dice.pick("r.ts", "r.ts", "r.due"));
             case 3, 4 -> dice.pick("r.ts BETWEEN l.ts AND l.due", "l.ts > r.ts AND l.ts < r.due");
-            case 5 -> "r.ts " + dice.pick(">", ">=", "<") + " " + Times.plus("l.ts", dice.between(-6, 6));
+            case 5 ->
+                    "r.ts "
+                            + dice.pick(">", ">=", "<")
+                            + " "
+                            + Times.plus("l.ts", dice.between(-6, 6));
             case 6 -> band("r.due", dice.pick("l.ts", "l.due"));
             case 7 -> band("r.ts", times.floor("l.ts", "HOUR"));
             case 8 -> band(times.wallClock("r.ts"), times.wallClock("l.ts"));
             case 9 -> "r.ts BETWEEN l.ts AND l.ts + INTERVAL '1' MONTH";
             default -> {
                 String unit = dice.pick("MINUTE", "HOUR");
-                String difference = Dialects.of("TIMESTAMPDIFF(" + unit + ", l.ts, r.ts)", "date_sub('" + unit + "', l.ts, r.ts)");
+                String difference =
+                        Dialects.of(
+                                "TIMESTAMPDIFF(" + unit + ", l.ts, r.ts)",
+                                "date_sub('" + unit + "', l.ts, r.ts)");
                 int most = unit.equals("HOUR") ? dice.between(1, 3) : 15 * dice.between(1, 12);
-                yield dice.pick(difference + " BETWEEN 0 AND " + most, "ABS(" + difference + ") < " + most);
+                yield dice.pick(
+                        difference + " BETWEEN 0 AND " + most, "ABS(" + difference + ") < " + most);
             }
         };
     }
@@ -152,7 +201,12 @@ final class RandomStreams {
         int low = dice.pick(0, 0, dice.between(-16, 4));
         int high = low + dice.between(4, 20);
         return "%s %s %s AND %1$s %s %s"
-                .formatted(time, dice.pick(">=", ">=", ">"), Times.plus(origin, low), dice.pick("<=", "<=", "<"), Times.plus(origin, high));
+                .formatted(
+                        time,
+                        dice.pick(">=", ">=", ">"),
+                        Times.plus(origin, low),
+                        dice.pick("<=", "<=", "<"),
+                        Times.plus(origin, high));
     }
 
     private Stream over(Stream input) {
@@ -170,7 +224,13 @@ final class RandomStreams {
         return new Stream(
                 "(SELECT id, k, %s OVER w AS v, %s AS x, ts, due FROM %s t WINDOW w AS (%sORDER BY ts %s BETWEEN %s))"
                         .formatted(
-                                dice.pick("SUM(v)", "SUM(v)", "COUNT(*)", "COUNT(x)", "MIN(v)", "MAX(v)"),
+                                dice.pick(
+                                        "SUM(v)",
+                                        "SUM(v)",
+                                        "COUNT(*)",
+                                        "COUNT(x)",
+                                        "MIN(v)",
+                                        "MAX(v)"),
                                 dice.pick("x", "MAX(x) OVER w", "MIN(x) OVER w"),
                                 input.sql(),
                                 dice.pick("PARTITION BY k ", "PARTITION BY k ", ""),
@@ -187,17 +247,31 @@ final class RandomStreams {
 
     /** Flink's operator holds rows back while it is idle, which makes them late further up. */
     private boolean canDeduplicate(Stream input) {
-        return input.hasUniqueTimes() && script.suitsFlinksTimeOperators() && !script.hasIdleTable();
+        return input.hasUniqueTimes()
+                && script.suitsFlinksTimeOperators()
+                && !script.hasIdleTable();
     }
 
     private Stream deduplication(Stream input) {
-        return new Stream(RANKED.formatted(groupKeys(), dice.pick("ts", "ts DESC"), input.sql(), "= 1"), false, false);
+        return new Stream(
+                RANKED.formatted(groupKeys(), dice.pick("ts", "ts DESC"), input.sql(), "= 1"),
+                false,
+                false);
     }
 
     /** Rows that tie are equal. */
     private Stream topN(Stream input) {
-        String order = dice.pick("v DESC, x, id, k, ts, due", "x, v, id, k, ts, due", "ts DESC, id, k, v, x, due", "due, ts, id, k, v, x");
-        return new Stream(RANKED.formatted(groupKeys(), order, input.sql(), dice.pick("= 1", "<= 1", "<= 2", "= 2")), false, false);
+        String order =
+                dice.pick(
+                        "v DESC, x, id, k, ts, due",
+                        "x, v, id, k, ts, due",
+                        "ts DESC, id, k, v, x, due",
+                        "due, ts, id, k, v, x");
+        return new Stream(
+                RANKED.formatted(
+                        groupKeys(), order, input.sql(), dice.pick("= 1", "<= 1", "<= 2", "= 2")),
+                false,
+                false);
     }
 
     private Stream hours(Stream input) {

@@ -47,7 +47,11 @@ final class RandomTables {
                 events.add(event("a", id, nudged(now)));
             }
             for (int more = dice.between(0, 2); more > 0; more--) {
-                Event child = event("b", dice.oneIn(15) ? null : id, nudged(now.plus(quarters(dice.between(-2, 8)))));
+                Event child =
+                        event(
+                                "b",
+                                dice.oneIn(15) ? null : id,
+                                nudged(now.plus(quarters(dice.between(-2, 8)))));
                 events.add(child);
                 if (dice.oneIn(6)) {
                     events.add(child);
@@ -86,8 +90,13 @@ final class RandomTables {
 
     TestTable streamForFlink(String name) {
         boolean isKeyed = hasPrimaryKey && name.equals("a");
-        return TestTable.of(name, columns(times.type()).replace("id INT", isKeyed ? "id INT NOT NULL" : "id INT"))
-                .with("WATERMARK FOR ts AS SOURCE_WATERMARK()" + (isKeyed ? ", PRIMARY KEY (id) NOT ENFORCED" : ""));
+        return TestTable.of(
+                        name,
+                        columns(times.type())
+                                .replace("id INT", isKeyed ? "id INT NOT NULL" : "id INT"))
+                .with(
+                        "WATERMARK FOR ts AS SOURCE_WATERMARK()"
+                                + (isKeyed ? ", PRIMARY KEY (id) NOT ENFORCED" : ""));
     }
 
     /** The column {@code place} has each row's index in {@link #events()}. */
@@ -118,37 +127,65 @@ final class RandomTables {
             String prefix = "weir.tables." + child + ".references.a.";
             groups.add(
                     Map.of(
-                            "weir.tables.a.unique", "id",
-                            prefix + "columns", "id",
-                            prefix + "max-before", greatest(child, "a", sameId, (p, q) -> millis(p.ts(), q.ts())) + " ms",
-                            prefix + "max-after", greatest("a", child, sameId, (p, q) -> millis(p.ts(), q.ts())) + " ms"));
+                            "weir.tables.a.unique",
+                            "id",
+                            prefix + "columns",
+                            "id",
+                            prefix + "max-before",
+                            greatest(child, "a", sameId, (p, q) -> millis(p.ts(), q.ts())) + " ms",
+                            prefix + "max-after",
+                            greatest("a", child, sameId, (p, q) -> millis(p.ts(), q.ts()))
+                                    + " ms"));
         }
         long span = greatest("b", "b", sameId, (p, q) -> millis(p.ts(), q.ts()));
         groups.add(Map.of("weir.tables.b.fields.id.clustered-within", Math.max(1, span) + " ms"));
-        groups.add(ofEachStream("due.max-behind", (p, q) -> p == q && p.due() != null, (p, q) -> millis(p.due(), p.ts()), " ms"));
-        groups.add(ofEachStream("due.max-ahead", (p, q) -> p == q && p.due() != null, (p, q) -> millis(p.ts(), p.due()), " ms"));
+        groups.add(
+                ofEachStream(
+                        "due.max-behind",
+                        (p, q) -> p == q && p.due() != null,
+                        (p, q) -> millis(p.due(), p.ts()),
+                        " ms"));
+        groups.add(
+                ofEachStream(
+                        "due.max-ahead",
+                        (p, q) -> p == q && p.due() != null,
+                        (p, q) -> millis(p.ts(), p.due()),
+                        " ms"));
         groups.add(
                 ofEachStream(
                         "id.ordered-within",
                         (p, q) -> p.id() != null && q.id() != null && p.ts().isBefore(q.ts()),
                         (p, q) -> p.id() - q.id(),
                         ""));
-        groups.add(STREAMS.stream().collect(Collectors.toMap(t -> "weir.tables." + t + ".fields.k.values", t -> "0, 1, 2, 3")));
+        groups.add(
+                STREAMS.stream()
+                        .collect(
+                                Collectors.toMap(
+                                        t -> "weir.tables." + t + ".fields.k.values",
+                                        t -> "0, 1, 2, 3")));
         return groups;
     }
 
     private Map<String, String> ofEachStream(
-            String option, BiPredicate<Event, Event> applies, ToLongBiFunction<Event, Event> measure, String unit) {
+            String option,
+            BiPredicate<Event, Event> applies,
+            ToLongBiFunction<Event, Event> measure,
+            String unit) {
         Map<String, String> options = new HashMap<>();
         for (String table : STREAMS) {
-            options.put("weir.tables." + table + ".fields." + option, greatest(table, table, applies, measure) + unit);
+            options.put(
+                    "weir.tables." + table + ".fields." + option,
+                    greatest(table, table, applies, measure) + unit);
         }
         return options;
     }
 
     /** Over the pairs of rows of two tables. It is at least 0. */
     private long greatest(
-            String first, String second, BiPredicate<Event, Event> applies, ToLongBiFunction<Event, Event> measure) {
+            String first,
+            String second,
+            BiPredicate<Event, Event> applies,
+            ToLongBiFunction<Event, Event> measure) {
         long greatest = 0;
         for (Event p : events) {
             for (Event q : events) {
@@ -180,7 +217,8 @@ final class RandomTables {
     }
 
     private Instant unusedInC(Instant time) {
-        boolean isUsed = events.stream().anyMatch(e -> e.table().equals("c") && e.ts().equals(time));
+        boolean isUsed =
+                events.stream().anyMatch(e -> e.table().equals("c") && e.ts().equals(time));
         return isUsed ? unusedInC(time.plusMillis(1)) : time;
     }
 
@@ -192,7 +230,8 @@ final class RandomTables {
         } else {
             long value = dice.between(0, 9);
             keyed.put(key, Row.of(key, value));
-            changes.add(Row.ofKind(old == null ? RowKind.INSERT : RowKind.UPDATE_AFTER, key, value));
+            changes.add(
+                    Row.ofKind(old == null ? RowKind.INSERT : RowKind.UPDATE_AFTER, key, value));
         }
     }
 

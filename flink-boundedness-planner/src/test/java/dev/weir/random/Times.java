@@ -38,7 +38,9 @@ record Times(boolean isZoned, ZoneId zone, Instant start) {
     static String plus(String time, int quarters) {
         int size = Math.abs(quarters);
         String interval = size < 7 ? "'" + size * 15 + "' MINUTE" : "'" + size / 4 + "' HOUR";
-        return quarters == 0 ? time : time + (quarters < 0 ? " - " : " + ") + "INTERVAL " + interval;
+        return quarters == 0
+                ? time
+                : time + (quarters < 0 ? " - " : " + ") + "INTERVAL " + interval;
     }
 
     /** An expression with {@code @} for a time, which is equal for the times of an hour or more. */
@@ -60,7 +62,10 @@ record Times(boolean isZoned, ZoneId zone, Instant start) {
                                     "DATE_FORMAT(@, 'yyyy-MM-dd HH')",
                                     "SUBSTRING(CAST(@ AS STRING), 1, 13)"),
                             "strftime(" + local + ", '%Y-%m-%d %H')");
-            case 7 -> Dialects.of("CAST(" + shifted + " AS DATE)", "CAST(" + local(shifted) + " AS DATE)");
+            case 7 ->
+                    Dialects.of(
+                            "CAST(" + shifted + " AS DATE)",
+                            "CAST(" + local(shifted) + " AS DATE)");
             case 8 -> floor(shifted, "HOUR");
             // These two recur, and so must bound nothing.
             case 9 -> Dialects.of("DATE_FORMAT(@, 'HH')", "strftime(" + local + ", '%H')");
@@ -68,7 +73,9 @@ record Times(boolean isZoned, ZoneId zone, Instant start) {
         };
     }
 
-    /** Flink takes off the offset that the time itself has, also where the unit began with another. */
+    /**
+     * Flink takes off the offset that the time itself has, also where the unit began with another.
+     */
     String floor(String time, String unit) {
         return Dialects.of(
                 "FLOOR(%s TO %s)".formatted(time, unit),

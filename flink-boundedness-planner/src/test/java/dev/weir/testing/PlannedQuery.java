@@ -3,7 +3,9 @@ package dev.weir.testing;
 import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -30,6 +32,7 @@ import org.apache.flink.table.data.conversion.DataStructureConverter;
 import org.apache.flink.table.data.conversion.DataStructureConverters;
 import org.apache.flink.table.operations.SinkModifyOperation;
 import org.apache.flink.table.planner.delegation.PlannerBase;
+import org.apache.flink.table.planner.plan.nodes.calcite.Expand;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNodeBase;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRel;
@@ -95,11 +98,21 @@ public final class PlannedQuery {
                         .setParallelism(1)
                         .uid("answer")
                         .getTransformation();
-        for (Transformation<?> step : new HashSet<>(last.getTransitivePredecessors())) {
+        rename(last);
+    }
+
+    /**
+     * Weir numbers its UIDs through all plannings of a session. They are numbered anew here, so
+     * that a query that is planned again finds its state.
+     */
+    private void rename(Transformation<?> last) {
+        Map<String, Integer> uses = new HashMap<>();
+        for (Transformation<?> step : new LinkedHashSet<>(last.getTransitivePredecessors())) {
             if (!(step instanceof LegacySourceTransformation)) {
                 step.setName(prefix + step.getName());
                 if (step.getUid() != null) {
-                    step.setUid(prefix + step.getUid());
+                    String uid = prefix + step.getUid().replaceAll("#\\d+", "");
+                    step.setUid(uid + "#" + uses.merge(uid, 1, Integer::sum));
                 }
             }
         }
@@ -108,6 +121,17 @@ public final class PlannedQuery {
     /** Weir's nodes in the plan, by the names of their operators. */
     public List<String> operators() {
         return List.copyOf(operators);
+    }
+
+    /** How many rows an Expand in the plan makes of each, as for split distinct aggregates. */
+    public int copiesOfEachRow() {
+        return copiesIn(plan);
+    }
+
+    private static int copiesIn(RelNode node) {
+        return node instanceof Expand expand
+                ? expand.projects().size()
+                : node.getInputs().stream().mapToInt(PlannedQuery::copiesIn).max().orElse(1);
     }
 
     public String explain() {

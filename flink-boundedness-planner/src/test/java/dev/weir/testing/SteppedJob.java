@@ -130,7 +130,8 @@ public final class SteppedJob implements AutoCloseable {
         for (int turn = 0; turn < TURNS; turn++) {
             for (TestTable table : tables) {
                 int size = table.rows().size();
-                List<Row> rows = table.rows().subList(size * turn / TURNS, size * (turn + 1) / TURNS);
+                List<Row> rows =
+                        table.rows().subList(size * turn / TURNS, size * (turn + 1) / TURNS);
                 if (table.timeField() < 0) {
                     step(table.name(), rows);
                 } else {
