@@ -14,6 +14,9 @@ public interface Bridge {
     /** Installs the rule for every environment of this JVM that has no planner configuration. */
     void installAsDefault();
 
+    /** Lets each statement of this JVM reach the module that its session has loaded. */
+    void installForModules();
+
     QueryReport check(TableEnvironment environment, String statement);
 
     /** Compiles a standing query. This is called within a job, and needs no environment. */

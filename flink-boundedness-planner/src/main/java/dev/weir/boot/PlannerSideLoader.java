@@ -2,6 +2,8 @@ package dev.weir.boot;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URL;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Defines {@code dev.weir.planner} beneath the loader that hides Flink's planner. The rest of Weir
@@ -24,6 +26,11 @@ final class PlannerSideLoader extends ClassLoader {
             }
         }
         return name.startsWith("dev.weir.") ? weir.loadClass(name) : super.loadClass(name, resolve);
+    }
+
+    @Override
+    protected @Nullable URL findResource(String name) {
+        return name.startsWith("dev/weir/") ? weir.getResource(name) : null;
     }
 
     @Override

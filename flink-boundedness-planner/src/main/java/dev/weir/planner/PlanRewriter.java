@@ -15,6 +15,7 @@ import dev.weir.planner.extract.OverWindow;
 import dev.weir.planner.extract.PlannerFailures;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.Regrouping;
+import dev.weir.planner.extract.SharedResults;
 import dev.weir.planner.extract.Ttl;
 import dev.weir.planner.nodes.ClosingPlanBuilder;
 import dev.weir.planner.nodes.OwnGrade;
@@ -44,6 +45,7 @@ import org.jspecify.annotations.Nullable;
 final class PlanRewriter {
     private final Decider decider;
     private final SlidingDecider sliding;
+    private final DeltaJoins deltaJoins;
     private final Set<RelNode> mustBeComplete;
     private final Map<RelNode, RelNode> rewritten = new HashMap<>();
 
@@ -53,24 +55,36 @@ final class PlanRewriter {
     /**
      * A block that other statements read may be below an outer join of theirs, so it loses no rows.
      */
-    PlanRewriter(Decider decider, RelNode root, boolean isWholeStatement) {
-        this.decider = decider;
-        this.sliding = new SlidingDecider(decider);
-        this.mustBeComplete = Plans.belowOuterJoins(root, !isWholeStatement);
+    PlanRewriter(Decider decider, RelNode root, StreamOptimizeContext context) {
+        this(decider, root, new DeltaJoins(root, context), !context.needFinalTimeIndicatorConversion());
+        SharedResults.note(root, context);
     }
 
-    PlanRewriter(Decider decider, RelNode root, StreamOptimizeContext context) {
-        this(decider, root, context.needFinalTimeIndicatorConversion());
+    private PlanRewriter(Decider decider, RelNode root, DeltaJoins deltaJoins, boolean isComplete) {
+        this.decider = decider;
+        this.deltaJoins = deltaJoins;
+        this.sliding = new SlidingDecider(decider);
+        this.mustBeComplete = Plans.belowOuterJoins(root, isComplete);
     }
 
     RelNode rewrite(RelNode node) {
         RelNode result = rewritten.get(node);
         if (result == null) {
-            result = leavingFaultsToFlink(() -> replaceBlock(node));
-            result = result != null ? result : replaceNode(node);
+            result = SharedResults.includes(node) ? replaceForAllReaders(node) : replace(node);
             rewritten.put(node, result);
         }
         return result;
+    }
+
+    /** Nothing above the node may bear on its plan, or its readers would each get their own. */
+    private RelNode replaceForAllReaders(RelNode node) {
+        return new PlanRewriter(decider, node, deltaJoins, SharedResults.mustBeComplete(node))
+                .replace(node);
+    }
+
+    private RelNode replace(RelNode node) {
+        RelNode block = leavingFaultsToFlink(() -> replaceBlock(node));
+        return block != null ? block : replaceNode(node);
     }
 
     private RelNode replaceNode(RelNode node) {
@@ -110,6 +124,10 @@ final class PlanRewriter {
                         && !(node instanceof OwnGrade)
                         && !Ttl.of(node).isSet();
         return isAllowed ? ClosingDecider.decide(decider, node) : null;
+    }
+
+    private boolean needsLessOtherwise(Block block) {
+        return block.joins().stream().anyMatch(deltaJoins::includes) || isFreedByTime(block);
     }
 
     /** Whether time frees what a synopsis would hold for each key. */
@@ -156,7 +174,7 @@ final class PlanRewriter {
         block.joins().forEach(join -> outermost.putIfAbsent(join, decision));
         outermost.putIfAbsent(top, decision);
         Rewrite rewrite = decision.rewrite();
-        if (rewrite == null || (rewrite.state() == StateGrade.PER_KEY && isFreedByTime(block))) {
+        if (rewrite == null || (rewrite.state() == StateGrade.PER_KEY && needsLessOtherwise(block))) {
             return null;
         }
         RelNode plan = SynopsisPlanBuilder.build(decision, rewrite, decider.settings());
@@ -185,7 +203,7 @@ final class PlanRewriter {
         if (decision == null && block != null) {
             decision = BestWitness.decide(decider, join, block);
         }
-        if (decision == null) {
+        if (decision == null || deltaJoins.includes(original)) {
             return null;
         }
         String displaced = decision.isApproximate() ? displacedPlan(join, block) : "";

@@ -32,6 +32,21 @@ public final class PlannerBridge implements Bridge {
     }
 
     @Override
+    public void installForModules() {
+        ExecNodes.register();
+        synchronized (CalciteConfig$.MODULE$) {
+            CalciteConfig earlier = CalciteConfig$.MODULE$.DEFAULT();
+            if (!ModuleProgram.is(earlier.getStreamProgram())) {
+                FlinkInternals.setDefaultConfig(
+                        CalciteConfig$.MODULE$
+                                .createBuilder(earlier)
+                                .replaceStreamProgram(new ModuleProgram(earlier.getStreamProgram()))
+                                .build());
+            }
+        }
+    }
+
+    @Override
     public QueryReport check(TableEnvironment environment, String statement) {
         return StatementCheck.of(environment, statement);
     }

@@ -14,7 +14,10 @@ record WeirPlannerConfig(CalciteConfig wrapped) implements CalciteConfig {
 
     @Override
     public Option<FlinkChainedProgram<StreamOptimizeContext>> getStreamProgram() {
-        Option<FlinkChainedProgram<StreamOptimizeContext>> custom = wrapped.getStreamProgram();
+        Option<FlinkChainedProgram<StreamOptimizeContext>> custom = ModuleProgram.behind(wrapped.getStreamProgram());
+        if (custom.isDefined() && custom.get() instanceof WeirProgram) {
+            return custom;
+        }
         return Option.apply(new WeirProgram(custom.isDefined() ? custom.get() : null));
     }
 

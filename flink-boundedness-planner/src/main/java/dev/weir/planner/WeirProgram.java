@@ -6,6 +6,7 @@ import dev.weir.planner.decide.ColumnNames;
 import dev.weir.planner.decide.Decider;
 import dev.weir.planner.extract.PlannerFailures;
 import dev.weir.planner.extract.Plans;
+import dev.weir.planner.extract.SharedResults;
 import dev.weir.planner.grade.KnownFault;
 import dev.weir.planner.grade.PlanGrader;
 import dev.weir.report.Guarantee;
@@ -75,11 +76,17 @@ final class WeirProgram extends FlinkChainedProgram<StreamOptimizeContext> {
                     return settings.rewrites() ? MiniBatches.keepingWatermarks(result) : result;
                 };
         RelNode plan = UpsertSinks.finish(root, rewritten, context, laterPhases);
+        if (!settings.rewrites()) {
+            // The grader tells what a rewrite would do.
+            SharedResults.note(plan, context);
+        }
         if (callersFaults != null) {
             callersFaults.addAll(planner.faults());
             return plan;
         }
-        return graded(plan, planner.faults(), settings, context.needFinalTimeIndicatorConversion());
+        RelNode graded =
+                graded(plan, planner.faults(), settings, context.needFinalTimeIndicatorConversion());
+        return settings.rewrites() ? MiniBatches.withTimer(graded, context.getTableConfig()) : graded;
     }
 
     /** A block that is not a whole statement is judged with the statements that read it. */

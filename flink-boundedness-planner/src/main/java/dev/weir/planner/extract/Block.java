@@ -155,7 +155,7 @@ public final class Block {
     /** A DISTINCT changes nothing where duplicates do not count anyway. */
     private static boolean leadsToDistinct(RelNode node) {
         RelNode below = Plans.throughExchanges(node);
-        return below instanceof StreamPhysicalCalc
+        return isOpenCalc(below)
                 ? leadsToDistinct(below.getInput(0))
                 : below instanceof StreamPhysicalGroupAggregate distinct
                         && distinct.aggCalls().isEmpty()
@@ -168,9 +168,13 @@ public final class Block {
         if (shared != null) {
             return canBePlannedAgain(shared) && leadsToJoin(shared);
         }
-        return below instanceof StreamPhysicalCalc
+        return isOpenCalc(below)
                 ? leadsToJoin(below.getInput(0))
-                : isPlainJoin(below);
+                : isPlainJoin(below) && !SharedResults.includes(below);
+    }
+
+    private static boolean isOpenCalc(RelNode node) {
+        return node instanceof StreamPhysicalCalc && !SharedResults.includes(node);
     }
 
     private static boolean isPlainJoin(RelNode node) {
@@ -187,6 +191,8 @@ public final class Block {
 
     /**
      * A shared block is fully optimised, and Flink's last phase accepts only simple nodes twice.
+     * Over updates, it can plan a node anew for each reader, which a non-deterministic one must not
+     * be.
      */
     public static boolean canBePlannedAgain(RelNode node) {
         boolean isSimple =
@@ -197,7 +203,9 @@ public final class Block {
                         || node instanceof StreamPhysicalMiniBatchAssigner
                         || node instanceof Union
                         || isPlainJoin(node);
-        return isSimple && node.getInputs().stream().allMatch(Block::canBePlannedAgain);
+        return isSimple
+                && (SharedResults.isDeterministic(node) || Plans.isInsertOnly(node))
+                && node.getInputs().stream().allMatch(Block::canBePlannedAgain);
     }
 
     private List<RexNode> flatten(RelNode above, boolean existential) {
@@ -252,7 +260,7 @@ public final class Block {
     }
 
     private List<RexNode> addInput(RelNode node, boolean existential) {
-        Calc calc = node instanceof StreamPhysicalCalc own ? own : null;
+        Calc calc = isOpenCalc(node) ? (Calc) node : null;
         RelNode base =
                 inputRewriter.apply(calc == null ? node : Plans.throughExchanges(calc.getInput()));
         int offset = width;

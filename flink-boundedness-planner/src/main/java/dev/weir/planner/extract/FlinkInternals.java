@@ -16,11 +16,15 @@ import org.apache.flink.table.planner.calcite.CalciteConfig$;
 import org.apache.flink.table.planner.plan.nodes.exec.spec.IntervalJoinSpec.WindowBounds;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalIntervalJoin;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMultiJoin;
+import org.apache.flink.table.planner.plan.optimize.StreamCommonSubGraphBasedOptimizer;
+import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
 import org.apache.flink.table.planner.plan.utils.RelTreeWriterImpl;
 import org.apache.flink.table.runtime.operators.bundle.AbstractMapBundleOperator;
 import org.apache.flink.table.runtime.operators.bundle.KeyedMapBundleOperator;
 import org.apache.flink.table.runtime.operators.bundle.MapBundleFunction;
 import org.apache.flink.table.runtime.operators.bundle.trigger.BundleTrigger;
+import org.apache.flink.table.runtime.operators.bundle.trigger.CoBundleTrigger;
+import org.apache.flink.table.runtime.operators.join.stream.MiniBatchStreamingJoinOperator;
 
 /** Every private field of Flink's planner that Weir touches. */
 public final class FlinkInternals {
@@ -34,6 +38,8 @@ public final class FlinkInternals {
     private static final Field BUNDLE_FUNCTION = field(AbstractMapBundleOperator.class, "function");
     private static final Field BUNDLE_TRIGGER =
             field(AbstractMapBundleOperator.class, "bundleTrigger");
+    private static final Field JOIN_TRIGGER =
+            field(MiniBatchStreamingJoinOperator.class, "coBundleTrigger");
 
     private static final Field ONE_INPUT_FACTORY =
             field(OneInputTransformation.class, "operatorFactory");
@@ -48,11 +54,7 @@ public final class FlinkInternals {
             Transformation<RowData> step, UnaryOperator<StreamOperatorFactory<RowData>> change) {
         Field factory =
                 step instanceof OneInputTransformation ? ONE_INPUT_FACTORY : TWO_INPUT_FACTORY;
-        try {
-            factory.set(step, change.apply((StreamOperatorFactory<RowData>) read(factory, step)));
-        } catch (IllegalAccessException e) {
-            throw new TableException("Weir cannot replace the operator of " + step + ".", e);
-        }
+        write(factory, step, change.apply((StreamOperatorFactory<RowData>) read(factory, step)));
     }
 
     @SuppressWarnings("unchecked") // Flink's SQL operators take, key and return rows.
@@ -66,17 +68,35 @@ public final class FlinkInternals {
         return (BundleTrigger<RowData>) read(BUNDLE_TRIGGER, operator);
     }
 
+    @SuppressWarnings("unchecked") // As above.
+    public static void changeTrigger(
+            AbstractMapBundleOperator<?, ?, ?, ?> operator,
+            UnaryOperator<BundleTrigger<RowData>> change) {
+        write(BUNDLE_TRIGGER, operator, change.apply((BundleTrigger<RowData>) read(BUNDLE_TRIGGER, operator)));
+    }
+
+    @SuppressWarnings("unchecked") // The field's declared type.
+    public static void changeTrigger(
+            MiniBatchStreamingJoinOperator join,
+            UnaryOperator<CoBundleTrigger<RowData, RowData>> change) {
+        write(JOIN_TRIGGER, join, change.apply((CoBundleTrigger<RowData, RowData>) read(JOIN_TRIGGER, join)));
+    }
+
+    /** Flink makes an optimiser for each statement or statement set, and a context for each plan. */
+    static Object optimizerOf(StreamOptimizeContext context) {
+        Class<?> type = context.getClass();
+        return type.getEnclosingClass() == StreamCommonSubGraphBasedOptimizer.class
+                ? read(field(type, "$outer"), context)
+                : context;
+    }
+
     public static WindowBounds boundsOf(StreamPhysicalIntervalJoin join) {
         return (WindowBounds) read(WINDOW_BOUNDS, join);
     }
 
     /** Replaces the configuration of every planner that has none of its own. */
     public static void setDefaultConfig(CalciteConfig config) {
-        try {
-            DEFAULT_CONFIG.set(CalciteConfig$.MODULE$, config);
-        } catch (IllegalAccessException e) {
-            throw new TableException("Weir cannot replace the default planner configuration.", e);
-        }
+        write(DEFAULT_CONFIG, CalciteConfig$.MODULE$, config);
     }
 
     /** Whether a writer prints EXPLAIN output, and not a digest or the name of an operator. */
@@ -94,6 +114,14 @@ public final class FlinkInternals {
             return field.get(owner);
         } catch (IllegalAccessException e) {
             throw new TableException("Weir cannot read " + field + ".", e);
+        }
+    }
+
+    private static void write(Field field, Object owner, Object value) {
+        try {
+            field.set(owner, value);
+        } catch (IllegalAccessException e) {
+            throw new TableException("Weir cannot replace " + field + ".", e);
         }
     }
 

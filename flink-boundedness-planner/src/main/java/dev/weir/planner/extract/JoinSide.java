@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * One input of a two-way join, opened up to below its Calc. Flink drops there the event time that
  * the query does not select.
  *
- * @param base the first node below that is no Calc
+ * @param base the first node below that is no Calc, or a Calc that must stay as it is
  * @param filters over the base's fields, like all expressions here
  * @param row what the join receives
  */
@@ -40,7 +40,7 @@ public record JoinSide(
                 && Block.canBePlannedAgain(shared)) {
             return of(shared, lineage);
         }
-        if (node instanceof StreamPhysicalCalc calc) {
+        if (node instanceof StreamPhysicalCalc calc && !SharedResults.includes(calc)) {
             return inside(calc, lineage);
         }
         JoinSide side = plain(node, lineage);

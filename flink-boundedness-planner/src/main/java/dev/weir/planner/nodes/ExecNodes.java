@@ -1,6 +1,8 @@
 package dev.weir.planner.nodes;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Set;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
 import org.apache.flink.table.planner.plan.utils.ExecNodeMetadataUtil;
 
@@ -12,24 +14,42 @@ public final class ExecNodes {
                     StreamExecSlidingJoin.class,
                     StreamExecSlidingAggregate.class,
                     StreamExecClosingAggregate.class,
-                    StreamExecDeclarationCheck.class);
+                    StreamExecDeclarationCheck.class,
+                    StreamExecMiniBatchTimer.class);
 
     private ExecNodes() {}
 
-    /** Each job jar or session that carries Weir has its own classes, and replaces earlier ones. */
+    /**
+     * Each job jar or session that carries Weir has its own classes. They stay listed until its
+     * class loader is closed.
+     */
     public static void register() {
-        synchronized (ExecNodeMetadataUtil.execNodes()) {
-            for (Class<? extends ExecNode<?>> node : OWN) {
-                if (!ExecNodeMetadataUtil.execNodes().contains(node)) {
-                    ExecNodeMetadataUtil.execNodes()
-                            .removeIf(old -> old.getName().equals(node.getName()));
-                    ExecNodeMetadataUtil.getVersionedExecNodes()
-                            .values()
-                            .removeIf(old -> old.getName().equals(node.getName()));
-                    ExecNodeMetadataUtil.execNodes().add(node);
-                    ExecNodeMetadataUtil.addTestNode(node);
-                }
+        Set<Class<? extends ExecNode<?>>> listed = ExecNodeMetadataUtil.execNodes();
+        synchronized (listed) {
+            if (listed.containsAll(OWN)) {
+                return;
             }
+            SessionNode.Reader.forgetClosedSessions();
+            listed.addAll(OWN);
+            OWN.stream().filter(node -> !hasKnownTypes(node)).forEach(ExecNodes::addTypesOf);
         }
+    }
+
+    private static boolean hasKnownTypes(Class<? extends ExecNode<?>> node) {
+        return ExecNodeMetadataUtil.extractMetadataFromAnnotation(node).stream()
+                .allMatch(
+                        type ->
+                                ExecNodeMetadataUtil.retrieveExecNode(type.name(), type.version())
+                                        != null);
+    }
+
+    /** Flink refuses a type that it has, and another release of Weir may have added some. */
+    private static void addTypesOf(Class<? extends ExecNode<?>> node) {
+        var types = ExecNodeMetadataUtil.getVersionedExecNodes();
+        var earlier = new HashMap<>(types);
+        types.values().removeIf(known -> known.getName().startsWith("dev.weir."));
+        ExecNodeMetadataUtil.addTestNode(node);
+        types.replaceAll((type, known) -> known == node ? SessionNode.class : known);
+        types.putAll(earlier);
     }
 }

@@ -36,6 +36,10 @@ public final class CheckedOperatorFactory extends AbstractStreamOperatorFactory<
         this.dropsViolations = dropsViolations;
     }
 
+    public StreamOperatorFactory<RowData> unchecked() {
+        return unchecked;
+    }
+
     @Override
     @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // Flink's signature.
     public <T extends StreamOperator<RowData>> T createStreamOperator(

@@ -1,0 +1,152 @@
+package dev.weir.planner.extract;
+
+import java.lang.ref.WeakReference;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import org.apache.calcite.plan.RelOptCluster;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.core.Calc;
+import org.apache.calcite.rel.core.Join;
+import org.apache.calcite.rex.RexNode;
+import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalCorrelateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalLimit;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalLookupJoin;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
+import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Knows which nodes are not deterministic and have several readers. Flink runs equal subplans once,
+ * so all readers of a view with UUID() see the same values. That lasts only if such a node, and all
+ * below it, is planned alike for each of them.
+ *
+ * <p>The readers can be different inserts of a statement set. Flink plans those one by one, but
+ * three times over, so all are known when the plans that count are made.
+ */
+public final class SharedResults {
+    /** For each planner, what is known of its latest statement. */
+    private static final Map<RelOptCluster, SharedResults> LATEST =
+            Collections.synchronizedMap(new WeakHashMap<>());
+
+    private final WeakReference<Object> statement;
+    private final Map<String, Set<Object>> readers = new HashMap<>();
+    private final Set<String> shared = new HashSet<>();
+    private final Set<String> belowOuterJoins = new HashSet<>();
+    private final Set<String> readInEventTime = new HashSet<>();
+
+    private SharedResults(Object statement) {
+        this.statement = new WeakReference<>(statement);
+    }
+
+    /** Takes note of one physical plan of a statement. */
+    public static void note(RelNode root, StreamOptimizeContext context) {
+        Object statement = FlinkInternals.optimizerOf(context);
+        SharedResults known =
+                LATEST.compute(
+                        root.getCluster(),
+                        (cluster, old) ->
+                                old != null && statement.equals(old.statement.get())
+                                        ? old
+                                        : new SharedResults(statement));
+        known.add(root, context.needFinalTimeIndicatorConversion());
+    }
+
+    private void add(RelNode root, boolean isWholeStatement) {
+        Object reader = root instanceof Sink sink ? sink.tableSink() : this;
+        Set<RelNode> complete = Plans.belowOuterJoins(root, false);
+        Set<String> seen = new HashSet<>();
+        for (RelNode node : Plans.nodesWithSharedBlocks(root)) {
+            String key = keyOf(node);
+            if (key == null) {
+                continue;
+            }
+            Set<Object> own =
+                    readers.computeIfAbsent(
+                            key, k -> Collections.newSetFromMap(new IdentityHashMap<>()));
+            own.add(reader);
+            if (!seen.add(key) || own.size() > 1 || !isWholeStatement) {
+                shared.add(key);
+            }
+            if (complete.contains(node)) {
+                belowOuterJoins.add(key);
+            }
+        }
+    }
+
+    /** Whether a node is not deterministic and has several readers. */
+    public static boolean includes(RelNode node) {
+        SharedResults known = LATEST.get(node.getCluster());
+        return known != null && !known.shared.isEmpty() && known.shared.contains(keyOf(node));
+    }
+
+    /** Whether one of the readers of such a node would invent rows if it lost any. */
+    public static boolean mustBeComplete(RelNode node) {
+        SharedResults known = LATEST.get(node.getCluster());
+        return known != null && known.belowOuterJoins.contains(keyOf(node));
+    }
+
+    /** Notes that a reader of such a node needs its watermarks. */
+    public static void readInEventTime(RelNode node) {
+        SharedResults known = LATEST.get(node.getCluster());
+        String key = keyOf(node);
+        if (known != null && key != null) {
+            known.readInEventTime.add(key);
+        }
+    }
+
+    public static boolean isReadInEventTime(RelNode node) {
+        SharedResults known = LATEST.get(node.getCluster());
+        return known != null
+                && !known.readInEventTime.isEmpty()
+                && known.readInEventTime.contains(keyOf(node));
+    }
+
+    /**
+     * Equal for nodes that Flink may merge, whatever was rewritten below them. Null for a
+     * deterministic node.
+     */
+    private static @Nullable String keyOf(RelNode node) {
+        if (isDeterministic(node)) {
+            return null;
+        }
+        return (node instanceof Calc calc ? calc.getProgram().toString() : "")
+                + node.getRowType().getFullTypeString()
+                + Plans.tablesRead(node).stream().map(Object::toString).sorted().toList();
+    }
+
+    /** False also where the result can depend on a function, a table or the order of arrival. */
+    static boolean isDeterministic(RelNode node) {
+        if (node instanceof Calc calc) {
+            return calc.getProgram().getExprList().stream().noneMatch(SharedResults::varies);
+        }
+        if (node instanceof Join join) {
+            return !varies(join.getCondition());
+        }
+        return List.of(
+                        StreamPhysicalCorrelateBase.class,
+                        StreamPhysicalLimit.class,
+                        StreamPhysicalLookupJoin.class,
+                        StreamPhysicalOverAggregateBase.class,
+                        StreamPhysicalRank.class)
+                .stream()
+                .noneMatch(kind -> kind.isInstance(node));
+    }
+
+    /** PROCTIME() only marks a field, which has no value until it is materialised. */
+    private static boolean varies(RexNode expression) {
+        return Expressions.findCall(
+                        expression,
+                        call ->
+                                Expressions.isNonDeterministic(call)
+                                        && !Expressions.builtInName(call).equals("PROCTIME"))
+                != null;
+    }
+}

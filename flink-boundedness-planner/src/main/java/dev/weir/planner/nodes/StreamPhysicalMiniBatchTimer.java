@@ -1,0 +1,44 @@
+package dev.weir.planner.nodes;
+
+import java.time.Duration;
+import java.util.List;
+import org.apache.calcite.plan.RelTraitSet;
+import org.apache.calcite.rel.RelNode;
+import org.apache.calcite.rel.RelWriter;
+import org.apache.calcite.rel.metadata.DelegatingMetadataRel;
+import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
+import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMiniBatchAssigner;
+
+/** Passes rows on, and makes the mini-batches below it end by the wall clock too. */
+public final class StreamPhysicalMiniBatchTimer extends StreamPhysicalMiniBatchAssigner
+        implements DelegatingMetadataRel {
+    private final Duration latency;
+
+    public StreamPhysicalMiniBatchTimer(RelTraitSet traits, RelNode input, Duration latency) {
+        super(input.getCluster(), traits, input);
+        this.latency = latency;
+    }
+
+    @Override
+    public RelNode getMetadataDelegateRel() {
+        return getInput();
+    }
+
+    @Override
+    public RelNode copy(RelTraitSet traits, List<RelNode> inputs) {
+        return new StreamPhysicalMiniBatchTimer(traits, inputs.get(0), latency);
+    }
+
+    @Override
+    public RelWriter explainTerms(RelWriter writer) {
+        return writer.input("input", getInput()).item("latency", latency.toMillis() + "ms");
+    }
+
+    @Override
+    public ExecNode<?> translateToExecNode() {
+        ExecNodes.register();
+        return new StreamExecMiniBatchTimer(
+                latency, FlinkTypeFactory.toLogicalRowType(getRowType()), getRelDetailedDescription());
+    }
+}
