@@ -102,7 +102,8 @@ final class MiniBatches {
         }
         Duration latency = options.get(ExecutionConfigOptions.TABLE_EXEC_MINIBATCH_ALLOW_LATENCY);
         return Plans.mapInputs(
-                root, input -> new StreamPhysicalMiniBatchTimer(input.getTraitSet(), input, latency));
+                root,
+                input -> new StreamPhysicalMiniBatchTimer(input.getTraitSet(), input, latency));
     }
 
     private static boolean isFlinksInBatches(RelNode node) {

@@ -25,15 +25,19 @@ import dev.weir.planner.nodes.SynopsisPlanBuilder;
 import dev.weir.report.OperatorReport;
 import dev.weir.report.StateGrade;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Join;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.planner.plan.PartialFinalType;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregateBase;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
 import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
 import org.jspecify.annotations.Nullable;
 
@@ -45,8 +49,12 @@ import org.jspecify.annotations.Nullable;
 final class PlanRewriter {
     private final Decider decider;
     private final SlidingDecider sliding;
-    private final DeltaJoins deltaJoins;
+    private final Predicate<RelNode> isDeltaJoin;
     private final Set<RelNode> mustBeComplete;
+
+    /** The nodes whose event times can serve an operator above them. */
+    private final Set<RelNode> feedsState = new HashSet<>();
+
     private final Map<RelNode, RelNode> rewritten = new HashMap<>();
 
     /** For each join and aggregate, the decision on the largest block that it is in. */
@@ -56,15 +64,42 @@ final class PlanRewriter {
      * A block that other statements read may be below an outer join of theirs, so it loses no rows.
      */
     PlanRewriter(Decider decider, RelNode root, StreamOptimizeContext context) {
-        this(decider, root, new DeltaJoins(root, context), !context.needFinalTimeIndicatorConversion());
+        this(
+                decider,
+                root,
+                new DeltaJoins(root, context)::includes,
+                !context.needFinalTimeIndicatorConversion());
+        noteReaders(root, !context.needFinalTimeIndicatorConversion());
         SharedResults.note(root, context);
     }
 
-    private PlanRewriter(Decider decider, RelNode root, DeltaJoins deltaJoins, boolean isComplete) {
+    PlanRewriter(Decider decider, RelNode root, boolean isWholeStatement) {
+        this(decider, root, join -> false, !isWholeStatement);
+        noteReaders(root, !isWholeStatement);
+    }
+
+    private PlanRewriter(
+            Decider decider, RelNode root, Predicate<RelNode> isDeltaJoin, boolean isComplete) {
         this.decider = decider;
-        this.deltaJoins = deltaJoins;
+        this.isDeltaJoin = isDeltaJoin;
         this.sliding = new SlidingDecider(decider);
         this.mustBeComplete = Plans.belowOuterJoins(root, isComplete);
+    }
+
+    private void noteReaders(RelNode node, boolean isBelowState) {
+        if (isBelowState) {
+            feedsState.addAll(Plans.nodesWithSharedBlocks(node));
+            return;
+        }
+        boolean holdsState =
+                node instanceof Join
+                        || node instanceof StreamPhysicalGroupAggregateBase
+                        || node instanceof StreamPhysicalRank;
+        RelNode shared = Plans.sharedBlockOf(node);
+        if (shared != null) {
+            noteReaders(shared, true);
+        }
+        node.getInputs().forEach(input -> noteReaders(input, holdsState));
     }
 
     RelNode rewrite(RelNode node) {
@@ -78,8 +113,10 @@ final class PlanRewriter {
 
     /** Nothing above the node may bear on its plan, or its readers would each get their own. */
     private RelNode replaceForAllReaders(RelNode node) {
-        return new PlanRewriter(decider, node, deltaJoins, SharedResults.mustBeComplete(node))
-                .replace(node);
+        PlanRewriter own =
+                new PlanRewriter(decider, node, isDeltaJoin, SharedResults.mustBeComplete(node));
+        own.noteReaders(node, true);
+        return own.replace(node);
     }
 
     private RelNode replace(RelNode node) {
@@ -127,7 +164,7 @@ final class PlanRewriter {
     }
 
     private boolean needsLessOtherwise(Block block) {
-        return block.joins().stream().anyMatch(deltaJoins::includes) || isFreedByTime(block);
+        return block.joins().stream().anyMatch(isDeltaJoin) || isFreedByTime(block);
     }
 
     /** Whether time frees what a synopsis would hold for each key. */
@@ -145,8 +182,7 @@ final class PlanRewriter {
         FrameDecider frames = new FrameDecider(decider);
         String obstacle = frames.obstacleTo(window);
         if (obstacle == null) {
-            return StreamPhysicalSlidingAggregate.replacing(
-                    window, frames.grade(window), decider.lineage());
+            return StreamPhysicalSlidingAggregate.replacing(window, frames.grade(window), decider);
         }
         if (window.countsMonths()) {
             // Flink would have refused it by now.
@@ -174,7 +210,8 @@ final class PlanRewriter {
         block.joins().forEach(join -> outermost.putIfAbsent(join, decision));
         outermost.putIfAbsent(top, decision);
         Rewrite rewrite = decision.rewrite();
-        if (rewrite == null || (rewrite.state() == StateGrade.PER_KEY && needsLessOtherwise(block))) {
+        if (rewrite == null
+                || (rewrite.state() == StateGrade.PER_KEY && needsLessOtherwise(block))) {
             return null;
         }
         RelNode plan = SynopsisPlanBuilder.build(decision, rewrite, decider.settings());
@@ -189,21 +226,22 @@ final class PlanRewriter {
         if (!decider.settings().consent().trustsWatermarks() && !sliding.hasFallback()) {
             return false;
         }
-        SlidingDecision decision =
-                sliding.decide(withRewrittenInputs(join), !mustBeComplete.contains(join));
+        SlidingDecision decision = decide(join, withRewrittenInputs(join));
         return decision != null && decision.outranksPerKey();
     }
 
+    private @Nullable SlidingDecision decide(RelNode original, RelNode join) {
+        return sliding.decide(
+                join, !mustBeComplete.contains(original), feedsState.contains(original));
+    }
+
     private @Nullable RelNode replaceJoin(RelNode original, RelNode join) {
-        SlidingDecision decision =
-                join instanceof Join
-                        ? sliding.decide(join, !mustBeComplete.contains(original))
-                        : null;
+        SlidingDecision decision = join instanceof Join ? decide(original, join) : null;
         Decision block = outermost.get(original);
         if (decision == null && block != null) {
             decision = BestWitness.decide(decider, join, block);
         }
-        if (decision == null || deltaJoins.includes(original)) {
+        if (decision == null || isDeltaJoin.test(original)) {
             return null;
         }
         String displaced = decision.isApproximate() ? displacedPlan(join, block) : "";

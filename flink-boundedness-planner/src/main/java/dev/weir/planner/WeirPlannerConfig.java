@@ -14,7 +14,8 @@ record WeirPlannerConfig(CalciteConfig wrapped) implements CalciteConfig {
 
     @Override
     public Option<FlinkChainedProgram<StreamOptimizeContext>> getStreamProgram() {
-        Option<FlinkChainedProgram<StreamOptimizeContext>> custom = ModuleProgram.behind(wrapped.getStreamProgram());
+        Option<FlinkChainedProgram<StreamOptimizeContext>> custom =
+                ModuleProgram.behind(wrapped.getStreamProgram());
         if (custom.isDefined() && custom.get() instanceof WeirProgram) {
             return custom;
         }

@@ -7,6 +7,7 @@ import dev.weir.planner.decide.Decider;
 import dev.weir.planner.extract.PlannerFailures;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.SharedResults;
+import dev.weir.planner.extract.StatementScope;
 import dev.weir.planner.grade.KnownFault;
 import dev.weir.planner.grade.PlanGrader;
 import dev.weir.report.Guarantee;
@@ -65,6 +66,7 @@ final class WeirProgram extends FlinkChainedProgram<StreamOptimizeContext> {
         if (physical < 0 || (settings.mode() == Mode.OFF && callersFaults == null)) {
             return flink.optimize(root, context);
         }
+        StatementScope.enter(root, context);
         PhysicalPlanner planner = new PhysicalPlanner(flink, custom == null, settings, context);
         RelNode rewritten = MiniBatches.withoutAssigners(planner.plan(root));
         Supplier<RelNode> laterPhases =
@@ -85,8 +87,14 @@ final class WeirProgram extends FlinkChainedProgram<StreamOptimizeContext> {
             return plan;
         }
         RelNode graded =
-                graded(plan, planner.faults(), settings, context.needFinalTimeIndicatorConversion());
-        return settings.rewrites() ? MiniBatches.withTimer(graded, context.getTableConfig()) : graded;
+                graded(
+                        plan,
+                        planner.faults(),
+                        settings,
+                        context.needFinalTimeIndicatorConversion());
+        return settings.rewrites()
+                ? MiniBatches.withTimer(graded, context.getTableConfig())
+                : graded;
     }
 
     /** A block that is not a whole statement is judged with the statements that read it. */

@@ -15,11 +15,10 @@ import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.Reading;
 import dev.weir.planner.extract.Reading.Trust;
 import dev.weir.report.StateGrade;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregateBase;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,21 +26,32 @@ import org.jspecify.annotations.Nullable;
  * declarations only if it must, and settles for state per key only if no constant bound qualifies.
  */
 final class SynopsisSearch {
+    private static final int PARTIALS_PER_CALL = 4;
+    private static final int SPARE_PARTIALS = 256;
+
     private final Block block;
     private final Lineage lineage;
     private final long maxEntries;
     private final boolean isJoin;
-    private final Map<Query, Analysis> analyses = new HashMap<>();
+    private final Analyses analyses;
 
     SynopsisSearch(Block block, Lineage lineage, long maxEntries) {
         this.block = block;
         this.lineage = lineage;
         this.maxEntries = maxEntries;
+        this.analyses = Analyses.ofStatement(block.top());
         this.isJoin = block.inputs().size() > 1;
     }
 
     Decision decide() {
         Extraction extraction = new Extraction(block, lineage, !isJoin);
+        if (hasTooManyPartials(extraction)) {
+            return Decision.notProven(
+                    block,
+                    "Multiplied out, its aggregates have "
+                            + extraction.measureCount()
+                            + " parts, which is beyond the budget of the analysis.");
+        }
         Decision decision =
                 Decision.notProven(
                         block,
@@ -69,9 +79,17 @@ final class SynopsisSearch {
                 : decision.with(perKey, decision.reason() + " " + describePerKey(perKey.layout()));
     }
 
+    /** Each part is a column of the join and a term of the plan above it, which Flink must plan. */
+    private boolean hasTooManyPartials(Extraction extraction) {
+        StreamPhysicalGroupAggregateBase aggregate = block.aggregate();
+        return aggregate != null
+                && extraction.measureCount()
+                        > SPARE_PARTIALS + PARTIALS_PER_CALL * aggregate.aggCalls().size();
+    }
+
     private Decision judge(Extraction extraction, Reading reading) {
         Query query = reading.query();
-        Analysis analysis = analyses.computeIfAbsent(query, Analysis::of);
+        Analysis analysis = analyses.of(query);
         Layout layout = analysis.layout();
         String unsupported = extraction.unsupportedColumn();
         if (unsupported != null) {
@@ -130,7 +148,7 @@ final class SynopsisSearch {
         }
         for (Trust trust : List.of(Trust.NONE, Trust.DOMAINS)) {
             for (Reading reading : extraction.readings(trust)) {
-                Layout layout = analyses.computeIfAbsent(reading.query(), Analysis::of).layout();
+                Layout layout = analyses.of(reading.query()).layout();
                 if (layout != null && growsOnlyWithKeys(layout, extraction)) {
                     return new Rewrite(extraction, layout, StateGrade.PER_KEY);
                 }

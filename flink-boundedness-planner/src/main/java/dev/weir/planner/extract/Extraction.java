@@ -130,6 +130,11 @@ public final class Extraction {
         return block;
     }
 
+    /** How many partial aggregates the join returns. */
+    public int measureCount() {
+        return selection.measures().size();
+    }
+
     public List<RowFacts> streams() {
         return streams;
     }

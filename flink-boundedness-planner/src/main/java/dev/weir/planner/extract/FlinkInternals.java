@@ -72,17 +72,25 @@ public final class FlinkInternals {
     public static void changeTrigger(
             AbstractMapBundleOperator<?, ?, ?, ?> operator,
             UnaryOperator<BundleTrigger<RowData>> change) {
-        write(BUNDLE_TRIGGER, operator, change.apply((BundleTrigger<RowData>) read(BUNDLE_TRIGGER, operator)));
+        write(
+                BUNDLE_TRIGGER,
+                operator,
+                change.apply((BundleTrigger<RowData>) read(BUNDLE_TRIGGER, operator)));
     }
 
     @SuppressWarnings("unchecked") // The field's declared type.
     public static void changeTrigger(
             MiniBatchStreamingJoinOperator join,
             UnaryOperator<CoBundleTrigger<RowData, RowData>> change) {
-        write(JOIN_TRIGGER, join, change.apply((CoBundleTrigger<RowData, RowData>) read(JOIN_TRIGGER, join)));
+        write(
+                JOIN_TRIGGER,
+                join,
+                change.apply((CoBundleTrigger<RowData, RowData>) read(JOIN_TRIGGER, join)));
     }
 
-    /** Flink makes an optimiser for each statement or statement set, and a context for each plan. */
+    /**
+     * Flink makes an optimiser for each statement or statement set, and a context for each plan.
+     */
     static Object optimizerOf(StreamOptimizeContext context) {
         Class<?> type = context.getClass();
         return type.getEnclosingClass() == StreamCommonSubGraphBasedOptimizer.class

@@ -1,6 +1,5 @@
 package dev.weir.planner.extract;
 
-import java.lang.ref.WeakReference;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -8,8 +7,6 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.WeakHashMap;
-import org.apache.calcite.plan.RelOptCluster;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.Join;
@@ -32,31 +29,20 @@ import org.jspecify.annotations.Nullable;
  * three times over, so all are known when the plans that count are made.
  */
 public final class SharedResults {
-    /** For each planner, what is known of its latest statement. */
-    private static final Map<RelOptCluster, SharedResults> LATEST =
-            Collections.synchronizedMap(new WeakHashMap<>());
-
-    private final WeakReference<Object> statement;
     private final Map<String, Set<Object>> readers = new HashMap<>();
     private final Set<String> shared = new HashSet<>();
     private final Set<String> belowOuterJoins = new HashSet<>();
     private final Set<String> readInEventTime = new HashSet<>();
 
-    private SharedResults(Object statement) {
-        this.statement = new WeakReference<>(statement);
+    private SharedResults() {}
+
+    private static SharedResults of(RelNode node) {
+        return StatementScope.valueOf(node, SharedResults.class, SharedResults::new);
     }
 
     /** Takes note of one physical plan of a statement. */
     public static void note(RelNode root, StreamOptimizeContext context) {
-        Object statement = FlinkInternals.optimizerOf(context);
-        SharedResults known =
-                LATEST.compute(
-                        root.getCluster(),
-                        (cluster, old) ->
-                                old != null && statement.equals(old.statement.get())
-                                        ? old
-                                        : new SharedResults(statement));
-        known.add(root, context.needFinalTimeIndicatorConversion());
+        of(root).add(root, context.needFinalTimeIndicatorConversion());
     }
 
     private void add(RelNode root, boolean isWholeStatement) {
@@ -83,30 +69,28 @@ public final class SharedResults {
 
     /** Whether a node is not deterministic and has several readers. */
     public static boolean includes(RelNode node) {
-        SharedResults known = LATEST.get(node.getCluster());
-        return known != null && !known.shared.isEmpty() && known.shared.contains(keyOf(node));
+        SharedResults known = of(node);
+        return !known.shared.isEmpty() && known.shared.contains(keyOf(node));
     }
 
     /** Whether one of the readers of such a node would invent rows if it lost any. */
     public static boolean mustBeComplete(RelNode node) {
-        SharedResults known = LATEST.get(node.getCluster());
-        return known != null && known.belowOuterJoins.contains(keyOf(node));
+        SharedResults known = of(node);
+        return known.belowOuterJoins.contains(keyOf(node));
     }
 
     /** Notes that a reader of such a node needs its watermarks. */
     public static void readInEventTime(RelNode node) {
-        SharedResults known = LATEST.get(node.getCluster());
+        SharedResults known = of(node);
         String key = keyOf(node);
-        if (known != null && key != null) {
+        if (key != null) {
             known.readInEventTime.add(key);
         }
     }
 
     public static boolean isReadInEventTime(RelNode node) {
-        SharedResults known = LATEST.get(node.getCluster());
-        return known != null
-                && !known.readInEventTime.isEmpty()
-                && known.readInEventTime.contains(keyOf(node));
+        SharedResults known = of(node);
+        return !known.readInEventTime.isEmpty() && known.readInEventTime.contains(keyOf(node));
     }
 
     /**

@@ -23,20 +23,6 @@ record FrameNodeSpec(
         SlidingSpec.Lateness lateness,
         List<String> tables,
         String format) {
-    FrameNodeSpec(
-            Frame frame,
-            List<Integer> partition,
-            int timeField,
-            List<String> tables,
-            String format) {
-        this(
-                frame,
-                partition,
-                timeField,
-                new SlidingSpec.Lateness(LateRows.KEEP, 0),
-                tables,
-                format);
-    }
 
     JsonNode toJson() {
         ObjectNode json = JSON.objectNode().put("countsRows", frame.countsRows());

@@ -91,7 +91,8 @@ public final class StreamExecMiniBatchTimer extends ExecNodeBase<RowData>
         return input;
     }
 
-    private static int bundlesInARow(Transformation<?> step, Map<Transformation<?>, Integer> known) {
+    private static int bundlesInARow(
+            Transformation<?> step, Map<Transformation<?>, Integer> known) {
         Integer count = known.get(step);
         if (count == null) {
             int below = 0;

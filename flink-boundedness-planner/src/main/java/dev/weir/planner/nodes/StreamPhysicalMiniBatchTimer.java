@@ -39,6 +39,8 @@ public final class StreamPhysicalMiniBatchTimer extends StreamPhysicalMiniBatchA
     public ExecNode<?> translateToExecNode() {
         ExecNodes.register();
         return new StreamExecMiniBatchTimer(
-                latency, FlinkTypeFactory.toLogicalRowType(getRowType()), getRelDetailedDescription());
+                latency,
+                FlinkTypeFactory.toLogicalRowType(getRowType()),
+                getRelDetailedDescription());
     }
 }

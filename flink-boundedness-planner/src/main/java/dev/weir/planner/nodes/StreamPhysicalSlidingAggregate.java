@@ -1,10 +1,12 @@
 package dev.weir.planner.nodes;
 
+import dev.weir.config.Consent;
+import dev.weir.core.sliding.SlidingSpec;
+import dev.weir.planner.decide.Decider;
 import dev.weir.planner.extract.FieldFacts;
 import dev.weir.planner.extract.FlinkInternals;
 import dev.weir.planner.extract.HeldRows;
 import dev.weir.planner.extract.Keys;
-import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.OverWindow;
 import dev.weir.planner.extract.RowFacts;
 import dev.weir.report.OperatorReport;
@@ -41,9 +43,10 @@ public final class StreamPhysicalSlidingAggregate extends StreamPhysicalOverAggr
         this.grade = grade;
     }
 
-    public static RelNode replacing(OverWindow window, OperatorReport grade, Lineage lineage) {
+    public static RelNode replacing(OverWindow window, OperatorReport grade, Decider decider) {
         StreamPhysicalOverAggregateBase old = window.node();
-        RowFacts input = lineage.of(old.getInput());
+        Consent consent = decider.settings().consent();
+        RowFacts input = decider.lineage().of(old.getInput());
         String format =
                 String.join(
                         "\n",
@@ -64,6 +67,8 @@ public final class StreamPhysicalSlidingAggregate extends StreamPhysicalOverAggr
                         window.frame(),
                         IntStream.of(window.partition()).boxed().toList(),
                         window.timeField(),
+                        new SlidingSpec.Lateness(
+                                consent.lateRows(), consent.allowedLateness().toMillis()),
                         input.tables(),
                         format);
         return new StreamPhysicalSlidingAggregate(

@@ -13,7 +13,9 @@ import dev.weir.core.query.Size;
 import dev.weir.core.query.Source;
 import java.math.BigInteger;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -36,14 +38,36 @@ public record Analysis(Query query, List<Violation> violations, @Nullable Layout
     /** Bounds the work over all alternatives and extremes together. */
     private static final int MAX_TOTAL_EDGES = 8_000;
 
+    private static final BigInteger MAX_LISTED = BigInteger.valueOf(10_000);
+    private static final long STEPS_PER_VALUE = 5;
+
     public Analysis {
         violations = violations.stream().distinct().toList();
     }
 
     public static Analysis of(Query query) {
+        return analyse(query, Budget.unlimited());
+    }
+
+    /** The same, which proves nothing if the budget runs out. */
+    public static Analysis of(Query query, Budget budget) {
+        budget.count(true);
+        try {
+            return analyse(query, budget);
+        } catch (Budget.Exhausted e) {
+            return givenUp(query, Condition.OVER_BUDGET);
+        } finally {
+            budget.count(false);
+        }
+    }
+
+    private static Analysis givenUp(Query query, Condition why) {
+        return new Analysis(query, List.of(new Violation(why, List.of(), false)), null);
+    }
+
+    private static Analysis analyse(Query query, Budget budget) {
         if (isTooLarge(query)) {
-            return new Analysis(
-                    query, List.of(new Violation(Condition.TOO_LARGE, List.of(), false)), null);
+            return givenUp(query, Condition.TOO_LARGE);
         }
         Conjunction declared =
                 Conjunction.allOf(
@@ -54,7 +78,8 @@ public record Analysis(Query query, List<Violation> violations, @Nullable Layout
                 query.alternatives().stream()
                         .flatMap(
                                 alternative ->
-                                        Closure.of(query, alternative.and(declared)).stream())
+                                        Closure.of(query, alternative.and(declared), budget)
+                                                .stream())
                         .toList();
         if (!query.selection().ignoresDuplicates()) {
             return withCounts(query, closures);
@@ -92,7 +117,9 @@ public record Analysis(Query query, List<Violation> violations, @Nullable Layout
                         .filter(v -> v.condition() == Condition.SELECTED)
                         .flatMap(v -> v.columns().stream())
                         .toList();
+        Set<Condition> seen = EnumSet.noneOf(Condition.class);
         return violations.stream()
+                .filter(v -> v.condition() != Condition.SELECTED || seen.add(v.condition()))
                 .map(
                         v ->
                                 v.condition() == Condition.SELECTED
@@ -134,7 +161,7 @@ public record Analysis(Query query, List<Violation> violations, @Nullable Layout
     }
 
     private static Analysis withCounts(Query query, List<Closure> closures) {
-        List<Needs> needs = closures.stream().map(c -> Needs.of(query, c, true)).toList();
+        List<Needs> needs = closures.stream().map(c -> needsOf(query, c, true)).toList();
         if (hasObstacles(needs)) {
             return new Analysis(query, violationsOf(needs), null);
         }
@@ -161,7 +188,7 @@ public record Analysis(Query query, List<Violation> violations, @Nullable Layout
         List<Branch> branches = new ArrayList<>();
         List<Measure> measures = query.selection().measures();
         for (Closure closure : closures) {
-            Needs groups = Needs.of(query, closure, false);
+            Needs groups = needsOf(query, closure, false);
             needs.add(groups);
             violations.addAll(violationsOf(List.of(groups)));
             branches.add(branch(query, closure, groups, Branch.NO_EXTREME));
@@ -170,8 +197,8 @@ public record Analysis(Query query, List<Violation> violations, @Nullable Layout
                 int column = measure.factors().get(0);
                 Conjunction present =
                         closure.written().and(Conjunction.of(column, Domain.NOT_NULL));
-                for (Closure narrowed : Closure.of(query, present).stream().toList()) {
-                    Needs extreme = needsOfExtreme(query, present, measure);
+                for (Closure narrowed : closure.with(present).stream().toList()) {
+                    Needs extreme = needsOfExtreme(query, narrowed, measure);
                     needs.add(extreme);
                     branches.add(branch(query, narrowed, extreme, position));
                     if (groups.obstacles().isEmpty() && !extreme.obstacles().isEmpty()) {
@@ -188,7 +215,7 @@ public record Analysis(Query query, List<Violation> violations, @Nullable Layout
      * Knowing MAX(x) is knowing for each z whether some result has {@code z <= x}. So it needs what
      * a DISTINCT query needs that has this edge to one more stream.
      */
-    private static Needs needsOfExtreme(Query query, Conjunction conjunction, Measure measure) {
+    private static Needs needsOfExtreme(Query query, Closure closure, Measure measure) {
         int column = measure.factors().get(0);
         int probe = query.columns().size();
         int probeStream = query.streams().size();
@@ -203,11 +230,27 @@ public record Analysis(Query query, List<Violation> violations, @Nullable Layout
                 measure.kind() == Measure.Kind.MAX
                         ? new Edge(probe, BigInteger.ZERO, column)
                         : new Edge(column, BigInteger.ZERO, probe);
-        Conjunction probed = conjunction.and(Conjunction.of(edge));
+        Conjunction probed = closure.written().and(Conjunction.of(edge));
         Query extended =
                 new Query(
                         streams, columns, List.of(probed), query.selection(), query.declarations());
-        return Needs.of(extended, Closure.of(extended, probed).orElseThrow(), false);
+        return needsOf(
+                extended, Closure.of(extended, probed, closure.budget()).orElseThrow(), false);
+    }
+
+    /** An inequality may list the values of a small domain at its other end. */
+    private static Needs needsOf(Query query, Closure closure, boolean counts) {
+        for (Edge edge : closure.joins()) {
+            for (int end : List.of(edge.from(), edge.to())) {
+                BigInteger values = query.column(end).sizeOf(closure.domainOf(end)).count();
+                if (values != null
+                        && values.compareTo(MAX_LISTED) <= 0
+                        && !closure.areTied(edge.from(), edge.to())) {
+                    closure.budget().spend(STEPS_PER_VALUE * values.longValue());
+                }
+            }
+        }
+        return Needs.of(query, closure, counts);
     }
 
     private static Branch branch(Query query, Closure closure, Needs needs, int extreme) {

@@ -24,13 +24,18 @@ public final class Closure {
     /** Holes in domains can make bounds creep. Stopping early only leaves them wider. */
     private static final int MAX_ROUNDS = 64;
 
+    /** What it costs to copy or intersect one range of a domain. */
+    private static final long STEPS_PER_RANGE = 10;
+
     private final Query query;
     private final Conjunction written;
     private final Gaps gaps;
     private final SortedMap<Integer, Domain> domains;
+    private final Budget budget;
     private boolean settled;
 
-    private Closure(Query query, Conjunction written, Gaps gaps) {
+    private Closure(Query query, Conjunction written, Gaps gaps, Budget budget) {
+        this.budget = budget;
         this.query = query;
         this.written = written;
         this.gaps = gaps;
@@ -38,10 +43,26 @@ public final class Closure {
     }
 
     /** Empty if no combination of rows satisfies the conjunction. */
-    public static Optional<Closure> of(Query query, Conjunction conjunction) {
-        return Gaps.of(conjunction.edges())
-                .map(gaps -> new Closure(query, conjunction, gaps))
+    static Optional<Closure> of(Query query, Conjunction conjunction, Budget budget) {
+        budget.spend(query.columns().size());
+        conjunction.domains().values().forEach(domain -> budget.spend(stepsFor(domain)));
+        return Gaps.of(conjunction.edges(), budget)
+                .map(gaps -> new Closure(query, conjunction, gaps, budget))
                 .filter(Closure::narrowDomains);
+    }
+
+    /** The closure of another conjunction over the same query. */
+    Optional<Closure> with(Conjunction other) {
+        return of(query, other, budget);
+    }
+
+    /** All who ask the closure pay from this. */
+    Budget budget() {
+        return budget;
+    }
+
+    private static long stepsFor(Domain domain) {
+        return STEPS_PER_RANGE * (1L + domain.ranges().size());
     }
 
     private boolean narrowDomains() {
@@ -60,11 +81,13 @@ public final class Closure {
 
     private Domain narrow(int column) {
         Domain domain = domainOf(column).withNull(false);
+        budget.spend(stepsFor(domain) + 3L * gaps.columns().size());
         BigInteger low = null;
         BigInteger high = null;
         for (int other : gaps.columns()) {
             BigInteger fixed = gaps.fixedBetween(other, column);
             if (fixed != null) {
+                budget.spend(stepsFor(domain));
                 domain = other == column ? domain : domain.intersect(domainOf(other).shift(fixed));
                 continue;
             }
@@ -107,6 +130,7 @@ public final class Closure {
 
     /** The least value of {@code to - from}, or null if it has none. */
     @Nullable BigInteger gap(int from, int to) {
+        budget.spend(3);
         BigInteger byEdges = gaps.between(from, to);
         BigInteger byBounds = difference(lower(to), upper(from));
         return byBounds != null && Gaps.exceeds(byBounds, byEdges) ? byBounds : byEdges;
@@ -114,14 +138,21 @@ public final class Closure {
 
     /** Whether the value of either column gives that of the other. */
     boolean areTied(int left, int right) {
+        budget.spend(1);
         return gaps.fixedBetween(left, right) != null;
     }
 
     /** Whether the columns hold the same value, which can be NULL. */
     public boolean areSame(int left, int right) {
+        budget.spend(3);
         return BigInteger.ZERO.equals(gaps.fixedBetween(left, right))
                 || (domainOf(left).equals(Domain.ONLY_NULL)
                         && domainOf(right).equals(Domain.ONLY_NULL));
+    }
+
+    /** Whether the column can be the same as any other. */
+    boolean isCompared(int column) {
+        return gaps.touches(column) || domainOf(column).equals(Domain.ONLY_NULL);
     }
 
     /** The written edges that join two streams. */

@@ -139,7 +139,7 @@ final class ExtremeClash {
                 parts.add(Conjunction.of(edge));
             }
         }
-        return closure.isComplete() && Closure.of(query, Conjunction.allOf(parts)).isPresent();
+        return closure.isComplete() && closure.with(Conjunction.allOf(parts)).isPresent();
     }
 
     private boolean sameStream(int left, int right) {

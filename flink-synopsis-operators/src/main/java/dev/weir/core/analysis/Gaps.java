@@ -31,18 +31,23 @@ public final class Gaps {
 
     /** Empty if the edges contradict each other. */
     public static Optional<Gaps> of(List<Edge> edges) {
+        return of(edges, Budget.unlimited());
+    }
+
+    static Optional<Gaps> of(List<Edge> edges, Budget budget) {
         Gaps gaps = new Gaps(edges);
         for (Edge edge : edges) {
             BigInteger back = gaps.between(edge.to(), edge.from());
             if (back != null && back.add(edge.gap()).signum() > 0) {
                 return Optional.empty();
             }
-            gaps.add(edge);
+            gaps.add(edge, budget);
         }
         return Optional.of(gaps);
     }
 
-    private void add(Edge edge) {
+    private void add(Edge edge, Budget budget) {
+        budget.spend(columns.size());
         int from = columns.indexOf(edge.from());
         int to = columns.indexOf(edge.to());
         for (@Nullable BigInteger[] row : longest) {
@@ -54,6 +59,7 @@ public final class Gaps {
             if (!exceeds(toEnd, row[to])) {
                 continue;
             }
+            budget.spend(row.length);
             for (int target = 0; target < row.length; target++) {
                 BigInteger onward = longest[to][target];
                 if (onward != null && exceeds(toEnd.add(onward), row[target])) {
@@ -71,6 +77,10 @@ public final class Gaps {
     /** The columns that some edge touches. */
     List<Integer> columns() {
         return columns;
+    }
+
+    boolean touches(int column) {
+        return nodes.containsKey(column);
     }
 
     /** The least value of {@code to - from}, or null if no path leads there. */

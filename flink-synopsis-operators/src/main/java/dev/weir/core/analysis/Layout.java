@@ -11,7 +11,9 @@ import dev.weir.core.query.Size;
 import dev.weir.core.query.Source;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -22,6 +24,9 @@ public final class Layout {
     private final boolean counts;
     private final List<Declaration> counted;
 
+    /** The columns that can be the same as another. In a wide row they are few. */
+    private final Set<Integer> compared;
+
     /** Groups of equal columns, each with one column of every stream in stream order. */
     private final List<List<Integer>> partition;
 
@@ -29,6 +34,11 @@ public final class Layout {
         this.query = query;
         this.branches = List.copyOf(branches);
         this.counts = counts;
+        this.compared =
+                IntStream.range(0, query.columns().size())
+                        .filter(c -> closures().allMatch(closure -> closure.isCompared(c)))
+                        .boxed()
+                        .collect(Collectors.toSet());
         this.counted = query.declarations().stream().filter(this::reliesOnCount).toList();
         // Distinct values can be counted only where all of them meet.
         this.partition = counted.isEmpty() && !branches.isEmpty() ? commonKeys() : List.of();
@@ -151,8 +161,12 @@ public final class Layout {
 
     /** Whether the column is equal to one of another stream in every result. */
     public boolean isEquated(int column) {
-        return IntStream.range(0, query.columns().size())
-                .anyMatch(c -> query.streamOf(c) != query.streamOf(column) && areSame(c, column));
+        return compared.contains(column)
+                && compared.stream()
+                        .anyMatch(
+                                c ->
+                                        query.streamOf(c) != query.streamOf(column)
+                                                && areSame(c, column));
     }
 
     /** Whether some row is stored with less than it has, which a plain join cannot do. */
@@ -221,15 +235,18 @@ public final class Layout {
             return query.selection().columns().stream().distinct().map(List::of).toList();
         }
         List<List<Integer>> groups = new ArrayList<>();
-        for (int first : query.carriedBy(0)) {
+        List<List<Integer>> candidates =
+                IntStream.range(0, query.streams().size())
+                        .mapToObj(
+                                s ->
+                                        query.carriedBy(s).stream()
+                                                .filter(compared::contains)
+                                                .toList())
+                        .toList();
+        for (int first : candidates.get(0)) {
             List<Integer> group =
-                    IntStream.range(0, query.streams().size())
-                            .boxed()
-                            .flatMap(
-                                    s ->
-                                            query.carriedBy(s).stream()
-                                                    .filter(c -> areSame(c, first))
-                                                    .limit(1))
+                    candidates.stream()
+                            .flatMap(own -> own.stream().filter(c -> areSame(c, first)).limit(1))
                             .toList();
             if (group.size() == query.streams().size() && !groups.contains(group)) {
                 groups.add(group);

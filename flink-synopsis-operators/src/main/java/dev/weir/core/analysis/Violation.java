@@ -25,7 +25,9 @@ public record Violation(Condition condition, List<Integer> columns, boolean prov
         /** A MIN or MAX that needs another extreme than the join does. Its column. */
         AGGREGATED,
         /** No columns. */
-        TOO_LARGE
+        TOO_LARGE,
+        /** The analysis was given up. */
+        OVER_BUDGET
     }
 
     public Violation {
@@ -55,6 +57,9 @@ public record Violation(Condition condition, List<Integer> columns, boolean prov
                     "The MIN or MAX of "
                             + names.get(0)
                             + " needs another extreme row than the join's inequalities do.";
+            case OVER_BUDGET ->
+                    "The conditions take more steps than the budget of the analysis allows a"
+                        + " statement.";
             case TOO_LARGE ->
                     "The join is beyond the limit of the analysis, which is "
                             + Analysis.MAX_STREAMS
