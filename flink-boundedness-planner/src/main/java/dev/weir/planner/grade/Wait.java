@@ -61,14 +61,16 @@ record Wait(long span, boolean onWatermark, long lateness, long holdsBack) {
 
     /** Null if time frees nothing there. */
     static @Nullable Wait of(RelNode node, Settings settings) {
+        // Only Weir's operators take this option.
+        long lateness = settings.consent().allowedLateness().toMillis();
         if (node instanceof StreamPhysicalSlidingJoin join) {
-            return ofSliding(join.spec(), settings);
+            return ofSliding(join.spec(), lateness);
         }
         if (node instanceof StreamPhysicalOverAggregateBase over) {
-            return ofFrame(over);
+            return ofFrame(over, node instanceof OwnGrade ? lateness : 0);
         }
         if (node instanceof OwnGrade) {
-            return new Wait(0, true, settings.consent().allowedLateness().toMillis(), 0);
+            return new Wait(0, true, lateness, 0);
         }
         if (node instanceof StreamPhysicalIntervalJoin join) {
             return ofBand(join);
@@ -109,7 +111,7 @@ record Wait(long span, boolean onWatermark, long lateness, long holdsBack) {
         return new Wait(span, onWatermark, 0, 0);
     }
 
-    private static @Nullable Wait ofSliding(SlidingNodeSpec spec, Settings settings) {
+    private static @Nullable Wait ofSliding(SlidingNodeSpec spec, long lateness) {
         long span = 0;
         boolean isTimed = false;
         boolean onWatermark = false;
@@ -128,8 +130,7 @@ record Wait(long span, boolean onWatermark, long lateness, long holdsBack) {
                     kept.clock() == Retention.Clock.EVENT_TIME
                             || kept.clock() == Retention.Clock.ORDERED_VALUE;
         }
-        long lateness = onWatermark ? settings.consent().allowedLateness().toMillis() : 0;
-        return isTimed ? new Wait(span, onWatermark, lateness, spec.watermarkDelay()) : null;
+        return isTimed ? new Wait(span, onWatermark, onWatermark ? lateness : 0, spec.watermarkDelay()) : null;
     }
 
     private static Wait ofBand(StreamPhysicalIntervalJoin join) {
@@ -143,7 +144,7 @@ record Wait(long span, boolean onWatermark, long lateness, long holdsBack) {
                 Shift.add(span, cleanup), bounds.isEventTime(), 0, bounds.isEventTime() ? span : 0);
     }
 
-    private static @Nullable Wait ofFrame(StreamPhysicalOverAggregateBase over) {
+    private static @Nullable Wait ofFrame(StreamPhysicalOverAggregateBase over, long lateness) {
         Window.Group group = over.logicWindow().groups.get(0);
         RelDataType order = OverGrades.orderOf(over, group);
         if (order == null || !FlinkTypeFactory.isTimeIndicatorType(order)) {
@@ -151,7 +152,7 @@ record Wait(long span, boolean onWatermark, long lateness, long holdsBack) {
         }
         boolean onWatermark = FlinkTypeFactory.isRowtimeIndicatorType(order);
         if (group.isRows) {
-            return onWatermark ? of(0, true) : null;
+            return onWatermark ? new Wait(0, true, lateness, lateness) : null;
         }
         long before = millisOf(OverGrades.constant(over, group.lowerBound.getOffset()));
         long after =
@@ -159,7 +160,10 @@ record Wait(long span, boolean onWatermark, long lateness, long holdsBack) {
                         ? millisOf(OverGrades.constant(over, group.upperBound.getOffset()))
                         : 0;
         long span = Shift.add(group.lowerBound.isPreceding() ? before : 0, after);
-        return onWatermark || span > 0 ? new Wait(span, onWatermark, 0, after) : null;
+        if (onWatermark) {
+            return new Wait(span, true, lateness, Shift.add(after, lateness));
+        }
+        return span > 0 ? of(span, false) : null;
     }
 
     private static @Nullable Wait ofGroupWindow(StreamPhysicalGroupWindowAggregateBase aggregate) {

@@ -45,7 +45,7 @@ abstract class CheckedOperator implements StreamOperator<RowData>, KeyContextHan
 
     @Override
     public final void finish() throws Exception {
-        checks.finish(operator);
+        checks.finish();
         operator.finish();
     }
 

@@ -1,13 +1,16 @@
 package dev.weir.runtime.check;
 
 import dev.weir.core.query.Domain;
+import dev.weir.core.sliding.LateRows;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
+import dev.weir.runtime.LastingAdmission;
 import dev.weir.runtime.state.StoredTotal;
 import dev.weir.runtime.table.FieldCodec;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.SimpleCounter;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
@@ -20,9 +23,10 @@ import org.jspecify.annotations.Nullable;
 final class InputChecks {
     private final List<Column> columns = new ArrayList<>();
     private final boolean dropsViolations;
-    private final Counter violations = new SimpleCounter();
-    private final StoredTotal storedViolations = new StoredTotal("weir-checked-violations");
     private final Tuple cell = new Tuple(1);
+
+    @SuppressWarnings("NullAway.Init") // Set by restore.
+    private LastingAdmission admission;
 
     private record Column(ColumnCheck check, FieldCodec codec, @Nullable DistinctValues seen) {}
 
@@ -50,9 +54,7 @@ final class InputChecks {
     }
 
     void restore(AbstractStreamOperator<?> operator) throws Exception {
-        storedViolations.restore(operator.getOperatorStateBackend());
-        violations.inc(storedViolations.restored());
-        operator.getMetricGroup().counter("numViolations", violations);
+        admission = new LastingAdmission(operator, operator.getOperatorStateBackend(), LateRows.KEEP, dropsViolations, LastingAdmission.Loss.VIOLATIONS);
         for (Column column : columns) {
             if (column.seen != null) {
                 column.seen.restore(operator);
@@ -73,13 +75,12 @@ final class InputChecks {
             boolean isListed = contains(column.check.declaration().domain(), value);
             if (!isListed || (column.seen != null && !column.seen.admits(value))) {
                 report(
-                        column.check,
+                        column.check, 1, () ->
                         "has the value "
                                 + column.codec.print(value)
                                 + (isListed
                                         ? ", which is one more than " + limitOf(column.check)
-                                        : ", which is outside its declared domain"),
-                        1);
+                                        : ", which is outside its declared domain"));
                 return false;
             }
         }
@@ -91,13 +92,13 @@ final class InputChecks {
         for (Column column : columns) {
             int excess = column.seen == null ? 0 : column.seen.settle();
             if (excess > 0) {
-                report(column.check, "has more values than " + limitOf(column.check), excess);
+                report(column.check, excess, () -> "has more values than " + limitOf(column.check));
             }
         }
     }
 
     void save() throws Exception {
-        storedViolations.save(violations.getCount());
+        admission.save();
         for (Column column : columns) {
             if (column.seen != null) {
                 column.seen.save();
@@ -105,27 +106,13 @@ final class InputChecks {
         }
     }
 
-    /** Adds the violations to the job's result, where they are summed over the subtasks. */
-    void finish(AbstractStreamOperator<?> operator) throws Exception {
+    void finish() throws Exception {
         settle();
-        operator.getRuntimeContext()
-                .getLongCounter(
-                        "weir/" + operator.getOperatorConfig().getOperatorName() + "/violations")
-                .add(violations.getCount());
+        admission.publish();
     }
 
-    private void report(ColumnCheck check, String problem, int count) {
-        violations.inc(count);
-        if (!dropsViolations) {
-            throw new FlinkRuntimeException(
-                    check.name()
-                            + " "
-                            + problem
-                            + ". Correct '"
-                            + String.join("' or '", check.options())
-                            + "', or set 'weir.on-violation' to 'drop' to drop and count such"
-                            + " rows.");
-        }
+    private void report(ColumnCheck check, int rows, Supplier<String> problem) {
+        admission.get().violation(rows, () -> check.name() + " " + problem.get() + " (" + String.join(", ", check.options()) + ")");
     }
 
     private static String limitOf(ColumnCheck check) {
