@@ -19,7 +19,7 @@ class ReportTest {
     private static final String COLUMNS = "id BIGINT, k INT, kind STRING, ts TIMESTAMP(3)";
     private static final String TOP =
             "SELECT id FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY id) r FROM a)"
-                + " WHERE r <= 3";
+                    + " WHERE r <= 3";
 
     private final Session session =
             new Session()
@@ -87,6 +87,7 @@ class ReportTest {
                     """
                     a.k.min=0; a.k.max=9; a.k.max-distinct=5; a.kind.values=x,y | CONSTANT | EXACT_IF_DECLARED | a.k.max-distinct a.kind.values | TOP
                     a.k.max-distinct=5; b.k.max-distinct=5 | CONSTANT | EXACT_IF_DECLARED | "" | TOP
+                    a.k.values=1,2 | CONSTANT | EXACT_IF_DECLARED | "" | SELECT MAX(id), COUNT(DISTINCT id) FROM (TOP)
                     a.k.min=0 | PER_KEY | EXACT | a.k.min | TOP
                     mode=report; a.k.values=1,2 | PER_KEY | EXACT | a.k.values | TOP
                     a.k.min=0; a.k.max=99999999 | PER_KEY | EXACT | a.k.max a.k.min | TOP

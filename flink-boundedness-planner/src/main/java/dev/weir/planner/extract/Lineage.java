@@ -50,6 +50,14 @@ public final class Lineage {
         return assumed;
     }
 
+    /** A lineage that carries upwards what some nodes make of their checked inputs. */
+    public Lineage checking(Map<RelNode, Map<RelNode, RowFacts>> inputsByNode) {
+        Lineage checked = new Lineage(declarations);
+        inputsByNode.forEach(
+                (node, inputs) -> checked.known.put(node, assuming(inputs).derive(node)));
+        return checked;
+    }
+
     public RowFacts of(RelNode node) {
         RowFacts facts = known.get(node);
         if (facts == null) {

@@ -54,6 +54,7 @@ final class DeclaredBounds {
     private static final int MAX_COLUMNS_IN_A_FIX = 2;
 
     private final Decider decider;
+    private final Lineage lineage;
     private final RelNode checked;
     private final Grading grading;
 
@@ -77,7 +78,8 @@ final class DeclaredBounds {
     }
 
     /** The checked node is the one whose inputs the grading reads. */
-    DeclaredBounds(Decider decider, RelNode checked, Grading grading) {
+    DeclaredBounds(Decider decider, Lineage lineage, RelNode checked, Grading grading) {
+        this.lineage = lineage;
         this.decider = decider;
         this.checked = checked;
         this.grading = grading;
@@ -203,16 +205,21 @@ final class DeclaredBounds {
     }
 
     private Grade gradeWith(List<ColumnCheck> checks, long maxEntries) {
+        return grading.under(lineage.assuming(inputsAfter(checks)), maxEntries);
+    }
+
+    /** The facts about the rows that pass some checks, for each input that has one. */
+    Map<RelNode, RowFacts> inputsAfter(List<ColumnCheck> checks) {
         Map<RelNode, RowFacts> inputs = new HashMap<>();
         for (ColumnCheck check : checks) {
             RelNode input = checked.getInput(check.input());
-            RowFacts row = inputs.getOrDefault(input, decider.lineage().of(input));
+            RowFacts row = inputs.getOrDefault(input, lineage.of(input));
             List<FieldFacts> fields = new ArrayList<>(row.fields());
             int field = check.declaration().column();
             fields.set(field, fields.get(field).given(check.declaration()));
             inputs.put(input, new RowFacts(row.tables(), fields, row.predicates(), false));
         }
-        return grading.under(decider.lineage().assuming(inputs), maxEntries);
+        return inputs;
     }
 
     /** Nobody can count timestamps or floats. */
@@ -250,7 +257,7 @@ final class DeclaredBounds {
     }
 
     private FieldFacts factsOf(int input, int field) {
-        return decider.lineage().of(checked.getInput(input)).field(field);
+        return lineage.of(checked.getInput(input)).field(field);
     }
 
     private LogicalType typeOf(int input, int field) {

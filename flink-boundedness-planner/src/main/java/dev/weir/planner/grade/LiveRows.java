@@ -128,18 +128,18 @@ record LiveRows(Keys keys, Size each) {
     }
 
     private static @Nullable LiveRows ownBound(RelNode node, Lineage lineage) {
-        RowFacts input = lineage.of(node.getInput(0));
+        RowFacts row = lineage.of(node);
         if (isAggregate(node)) {
-            return new LiveRows(
-                    Keys.of(input, ((StreamPhysicalGroupAggregateBase) node).grouping()), Size.ONE);
+            int keys = ((StreamPhysicalGroupAggregateBase) node).grouping().length;
+            return new LiveRows(new Keys(row.fields().subList(0, keys)), Size.ONE);
         }
         if (node instanceof StreamPhysicalChangelogNormalize normalize) {
-            return new LiveRows(Keys.of(input, normalize.uniqueKeys()), Size.ONE);
+            return new LiveRows(Keys.of(row, normalize.uniqueKeys()), Size.ONE);
         }
         if (node instanceof StreamPhysicalRank rank
                 && rank.rankRange() instanceof ConstantRankRange range) {
             return new LiveRows(
-                    Keys.of(input, rank.partitionKey().toArray()), Size.of(range.getRankEnd()));
+                    Keys.of(row, rank.partitionKey().toArray()), Size.of(range.getRankEnd()));
         }
         return node instanceof Sort sort && sort.fetch != null
                 ? atMost(Size.of(RexLiteral.intValue(sort.fetch)))

@@ -10,6 +10,7 @@ import dev.weir.planner.decide.Rewrite;
 import dev.weir.planner.extract.Extraction;
 import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.OverWindow;
+import dev.weir.planner.extract.RowFacts;
 import dev.weir.planner.nodes.OwnGrade;
 import dev.weir.planner.nodes.StreamPhysicalSlidingAggregate;
 import dev.weir.planner.nodes.StreamPhysicalSlidingJoin;
@@ -45,6 +46,10 @@ final class OperatorGrader {
     private final Blocks blocks;
     private final Watermarks watermarks;
     private final Map<RelNode, List<ColumnCheck>> checks = new HashMap<>();
+    private final Map<RelNode, Map<RelNode, RowFacts>> checkedInputs = new HashMap<>();
+
+    /** Knows what the checks so far have made true, so that none is repeated further up. */
+    private Lineage checkedLineage;
 
     /**
      * What the rest of the plan means for one operator.
@@ -63,6 +68,7 @@ final class OperatorGrader {
             boolean isInstalled) {
         this.decider = decider;
         this.names = names;
+        checkedLineage = decider.lineage();
         joinAdvice = new SlidingAdvice(decider, roots, names != null);
         aggregateAdvice = new AggregateAdvice(decider);
         blocks =
@@ -99,13 +105,12 @@ final class OperatorGrader {
                             Objects.requireNonNull(blocks.decisionOn(original)));
             return joinAdvice.add(onTimes(own, original), original, null);
         }
-        Grade stored = stored(node, decider.lineage(), decider.settings().maxEntries());
+        Grade stored = stored(node, checkedLineage, decider.settings().maxEntries());
         if (stored == null) {
             return null;
         }
         DeclaredBounds bounds = boundsOf(node, stored);
-        DeclaredBounds.Bound bound = bounds == null ? null : bounds.improve(stored);
-        Grade grade = inPlace(bound == null ? stored : boundBy(bound, stored, node), node, place);
+        Grade grade = inPlace(bounds == null ? stored : boundBy(bounds, stored, node), node, place);
         boolean lacksFix =
                 names != null
                         && !place.readsUnbounded
@@ -173,6 +178,7 @@ final class OperatorGrader {
         return isOpen
                 ? new DeclaredBounds(
                         decider,
+                        checkedLineage,
                         checked,
                         (lineage, maxEntries) ->
                                 Objects.requireNonNull(stored(node, lineage, maxEntries)))
@@ -180,9 +186,16 @@ final class OperatorGrader {
     }
 
     /** A declaration counts only if it is checked, and only a rewritten plan has checks. */
-    private Grade boundBy(DeclaredBounds.Bound bound, Grade stored, RelNode node) {
+    private Grade boundBy(DeclaredBounds bounds, Grade stored, RelNode node) {
+        DeclaredBounds.Bound bound = bounds.improve(stored);
+        if (bound == null) {
+            return stored;
+        }
         if (blocks.isRewritten()) {
-            checks.put(AggregateGrades.firstPhaseOf(node), bound.checks());
+            RelNode checked = AggregateGrades.firstPhaseOf(node);
+            checks.put(checked, bound.checks());
+            checkedInputs.put(checked, bounds.inputsAfter(bound.checks()));
+            checkedLineage = decider.lineage().checking(checkedInputs);
             return bound.grade()
                     .relyingOn(bound.options())
                     .because(

@@ -130,7 +130,9 @@ record Wait(long span, boolean onWatermark, long lateness, long holdsBack) {
                     kept.clock() == Retention.Clock.EVENT_TIME
                             || kept.clock() == Retention.Clock.ORDERED_VALUE;
         }
-        return isTimed ? new Wait(span, onWatermark, onWatermark ? lateness : 0, spec.watermarkDelay()) : null;
+        return isTimed
+                ? new Wait(span, onWatermark, onWatermark ? lateness : 0, spec.watermarkDelay())
+                : null;
     }
 
     private static Wait ofBand(StreamPhysicalIntervalJoin join) {

@@ -221,7 +221,7 @@ final class Watermarks {
             inDays ? all.toHoursPart() : all.toHours(),
             all.toMinutesPart(),
             all.toSecondsPart(),
-            all.toMillisPart()
+            all.toMinutes() > 0 ? 0 : all.toMillisPart()
         };
         List<String> units = List.of("d", "h", "min", "s", "ms");
         StringJoiner text = new StringJoiner(" ").setEmptyValue("0 s");

@@ -5,18 +5,14 @@ import dev.weir.core.sliding.LateRows;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
 import dev.weir.runtime.LastingAdmission;
-import dev.weir.runtime.state.StoredTotal;
 import dev.weir.runtime.table.FieldCodec;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
-import org.apache.flink.metrics.Counter;
-import org.apache.flink.metrics.SimpleCounter;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.util.FlinkRuntimeException;
 import org.jspecify.annotations.Nullable;
 
 /** Counts the rows that contradict a declaration, and fails the job unless told to drop them. */
@@ -54,7 +50,13 @@ final class InputChecks {
     }
 
     void restore(AbstractStreamOperator<?> operator) throws Exception {
-        admission = new LastingAdmission(operator, operator.getOperatorStateBackend(), LateRows.KEEP, dropsViolations, LastingAdmission.Loss.VIOLATIONS);
+        admission =
+                new LastingAdmission(
+                        operator,
+                        operator.getOperatorStateBackend(),
+                        LateRows.KEEP,
+                        dropsViolations,
+                        LastingAdmission.Loss.VIOLATIONS);
         for (Column column : columns) {
             if (column.seen != null) {
                 column.seen.restore(operator);
@@ -75,12 +77,15 @@ final class InputChecks {
             boolean isListed = contains(column.check.declaration().domain(), value);
             if (!isListed || (column.seen != null && !column.seen.admits(value))) {
                 report(
-                        column.check, 1, () ->
-                        "has the value "
-                                + column.codec.print(value)
-                                + (isListed
-                                        ? ", which is one more than " + limitOf(column.check)
-                                        : ", which is outside its declared domain"));
+                        column.check,
+                        1,
+                        () ->
+                                "has the value "
+                                        + column.codec.print(value)
+                                        + (isListed
+                                                ? ", which is one more than "
+                                                        + limitOf(column.check)
+                                                : ", which is outside its declared domain"));
                 return false;
             }
         }
@@ -112,7 +117,17 @@ final class InputChecks {
     }
 
     private void report(ColumnCheck check, int rows, Supplier<String> problem) {
-        admission.get().violation(rows, () -> check.name() + " " + problem.get() + " (" + String.join(", ", check.options()) + ")");
+        admission
+                .get()
+                .violation(
+                        rows,
+                        () ->
+                                check.name()
+                                        + " "
+                                        + problem.get()
+                                        + " ("
+                                        + String.join(", ", check.options())
+                                        + ")");
     }
 
     private static String limitOf(ColumnCheck check) {
