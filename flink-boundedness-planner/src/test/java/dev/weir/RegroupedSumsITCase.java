@@ -10,6 +10,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import org.apache.flink.table.api.PlanReference;
+import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Test;
 
@@ -95,6 +97,15 @@ class RegroupedSumsITCase {
         group(1, List.of(Long.MAX_VALUE, 1L << 62, -7L), List.of(Long.MIN_VALUE + 1, 3L));
         String query = "SELECT s.k, SUM((s.v - t.v) * (s.v + 5)), AVG(s.v * t.v)" + JOIN;
         assertThat(rewritten("BIGINT", query)).isEqualTo(onFlink("BIGINT", query));
+    }
+
+    @Test
+    void aCompiledPlanKeepsItsExactSteps() {
+        TableEnvironment environment =
+                session("DOUBLE").execute("CREATE TABLE sums (v DOUBLE) WITH ('connector' = 'blackhole')").environment();
+        String plan = environment.compilePlanSql("INSERT INTO sums SELECT SUM((s.v - t.v) * (s.v - t.v))" + JOIN).asJsonString();
+        assertThat(environment.loadPlan(PlanReference.fromJsonString(plan)).explain())
+                .contains("SynopsisJoin", "ExactProduct", "CrossTerm", "ExactTotal");
     }
 
     private void group(int key, List<?> ofLeft, List<?> ofRight) {

@@ -33,6 +33,7 @@ import org.apache.flink.table.planner.plan.nodes.exec.InputProperty;
 import org.apache.flink.table.planner.plan.nodes.exec.MultipleTransformationTranslator;
 import org.apache.flink.table.planner.plan.nodes.exec.stream.StreamExecNode;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
 /** Turns a synopsis join into Flink transformations, and stands for it in compiled plans. */
@@ -85,12 +86,9 @@ public final class StreamExecSynopsisJoin extends ExecNodeBase<RowData>
             List<FieldCodec> own = new ArrayList<>();
             for (int column : query.carriedBy(inputs.size())) {
                 SynopsisSpec.Field field = fields.get(own.size());
-                FieldCodec codec =
-                        new FieldCodec(
-                                field.position(),
-                                row.getTypeAt(field.position()),
-                                query.column(column).step(),
-                                field.compared());
+                LogicalType type = row.getTypeAt(field.position());
+                FieldCodec codec = field.inNanos() ? FieldCodec.inNanos(field.position(), type)
+                        : new FieldCodec(field.position(), type, query.column(column).step(), field.compared());
                 own.add(codec);
                 codecs.put(column, codec);
             }

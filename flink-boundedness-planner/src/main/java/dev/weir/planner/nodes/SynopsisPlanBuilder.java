@@ -174,7 +174,8 @@ public final class SynopsisPlanBuilder {
                     needsCalc
                             ? projection.indexOf(read.get(cell))
                             : ((RexInputRef) read.get(cell)).getIndex();
-            fields.add(new SynopsisSpec.Field(position, extraction.isCompared(carried.get(cell))));
+            int column = carried.get(cell);
+            fields.add(new SynopsisSpec.Field(position, extraction.isCompared(column), isReadInNanos(column)));
         }
         inputs.add(node);
         inputFields.add(fields);
@@ -186,7 +187,21 @@ public final class SynopsisPlanBuilder {
         }
     }
 
+    /**
+     * A field that is only cast for a comparison needs no Calc. One more operator would change the
+     * ids that Flink generates for those above, and so orphan their saved state.
+     */
+    private boolean isReadInNanos(int column) {
+        RexNode expression = extraction.expressionOf(column);
+        return Types.showsFinerDigits(expression)
+                && Types.withoutCasts(expression) instanceof RexInputRef
+                && !query.selection().columns().contains(column);
+    }
+
     private RexNode expressionOf(int column) {
+        if (isReadInNanos(column)) {
+            return Types.withoutCasts(extraction.expressionOf(column));
+        }
         Regrouping regrouping = extraction.regrouping();
         return regrouping == null ? extraction.expressionOf(column) : regrouping.unrounded(column);
     }

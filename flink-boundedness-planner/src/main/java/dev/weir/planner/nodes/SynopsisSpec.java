@@ -17,6 +17,11 @@ record SynopsisSpec(
         Duration flushInterval,
         boolean dropsViolations) {
 
-    /** A field of an input row, and whether it is a floating point value that is compared. */
-    record Field(int position, boolean compared) {}
+    /**
+     * A field of an input row.
+     *
+     * @param compared whether it is a floating point value that is compared
+     * @param inNanos whether it is a timestamp that is read as if it had been cast to a finer type
+     */
+    record Field(int position, boolean compared, boolean inNanos) {}
 }

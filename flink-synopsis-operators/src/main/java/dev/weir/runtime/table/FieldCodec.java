@@ -47,16 +47,25 @@ public final class FieldCodec implements Serializable {
      *     satisfies no comparison, and the two zeros are one
      */
     public FieldCodec(int field, LogicalType type, BigInteger step, boolean compared) {
+        this(field, type, step, compared, scaleOf(type));
+    }
+
+    private FieldCodec(int field, LogicalType type, BigInteger step, boolean compared, int scale) {
         this.field = field;
         this.root = type.getTypeRoot();
         this.precision =
                 type.is(LogicalTypeRoot.DECIMAL) || type.is(LogicalTypeFamily.TIMESTAMP)
                         ? LogicalTypeChecks.getPrecision(type)
                         : 0;
-        this.scale = scaleOf(type);
+        this.scale = scale;
         this.step = step;
         this.isStepped = step.compareTo(BigInteger.ONE) > 0;
         this.compared = compared;
+    }
+
+    /** Reads a timestamp with all the digits that it has, whatever its type says. */
+    public static FieldCodec inNanos(int field, LogicalType type) {
+        return new FieldCodec(field, type, BigInteger.ONE, false, NANO_SCALE);
     }
 
     public static boolean supports(LogicalType type) {
