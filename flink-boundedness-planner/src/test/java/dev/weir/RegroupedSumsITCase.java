@@ -102,8 +102,14 @@ class RegroupedSumsITCase {
     @Test
     void aCompiledPlanKeepsItsExactSteps() {
         TableEnvironment environment =
-                session("DOUBLE").execute("CREATE TABLE sums (v DOUBLE) WITH ('connector' = 'blackhole')").environment();
-        String plan = environment.compilePlanSql("INSERT INTO sums SELECT SUM((s.v - t.v) * (s.v - t.v))" + JOIN).asJsonString();
+                session("DOUBLE")
+                        .execute("CREATE TABLE sums (v DOUBLE) WITH ('connector' = 'blackhole')")
+                        .environment();
+        String plan =
+                environment
+                        .compilePlanSql(
+                                "INSERT INTO sums SELECT SUM((s.v - t.v) * (s.v - t.v))" + JOIN)
+                        .asJsonString();
         assertThat(environment.loadPlan(PlanReference.fromJsonString(plan)).explain())
                 .contains("SynopsisJoin", "ExactProduct", "CrossTerm", "ExactTotal");
     }

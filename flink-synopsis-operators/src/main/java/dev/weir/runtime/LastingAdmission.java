@@ -4,7 +4,9 @@ import dev.weir.core.sliding.Admission;
 import dev.weir.core.sliding.LateRows;
 import dev.weir.runtime.state.StoredTotal;
 import java.util.Set;
+import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.common.state.OperatorStateStore;
+import org.apache.flink.streaming.api.graph.StreamConfig;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -13,7 +15,8 @@ import org.slf4j.LoggerFactory;
 public final class LastingAdmission {
     private static final Logger LOG = LoggerFactory.getLogger(LastingAdmission.class);
 
-    private final AbstractStreamOperator<?> operator;
+    private final RuntimeContext context;
+    private final StreamConfig config;
     private final Admission admission;
     private final StoredTotal late = new StoredTotal("late");
     private final StoredTotal violations = new StoredTotal("violations");
@@ -33,16 +36,35 @@ public final class LastingAdmission {
             boolean dropsViolations,
             Loss... losses)
             throws Exception {
-        this.operator = operator;
+        this(
+                operator.getRuntimeContext(),
+                operator.getOperatorConfig(),
+                store,
+                lateRows,
+                dropsViolations,
+                losses);
+    }
+
+    /** The same for an operator of any base class. */
+    LastingAdmission(
+            RuntimeContext context,
+            StreamConfig config,
+            OperatorStateStore store,
+            LateRows lateRows,
+            boolean dropsViolations,
+            Loss... losses)
+            throws Exception {
+        this.context = context;
+        this.config = config;
         this.losses = Set.of(losses);
         admission = new Admission(lateRows, dropsViolations, LOG::warn);
         if (this.losses.contains(Loss.LATE_ROWS)) {
             late.restore(store);
-            operator.getMetricGroup().counter("numLateRows", new CounterView(this::late));
+            context.getMetricGroup().counter("numLateRows", new CounterView(this::late));
         }
         if (this.losses.contains(Loss.VIOLATIONS)) {
             violations.restore(store);
-            operator.getMetricGroup().counter("numViolations", new CounterView(this::violations));
+            context.getMetricGroup().counter("numViolations", new CounterView(this::violations));
         }
     }
 
@@ -69,12 +91,12 @@ public final class LastingAdmission {
 
     /** Adds the counts to the job's result, where they are summed over the subtasks. */
     public void publish() {
-        String prefix = "weir/" + operator.getOperatorConfig().getOperatorName() + "/";
+        String prefix = "weir/" + config.getOperatorName() + "/";
         if (losses.contains(Loss.LATE_ROWS)) {
-            operator.getRuntimeContext().getLongCounter(prefix + "rows late").add(late());
+            context.getLongCounter(prefix + "rows late").add(late());
         }
         if (losses.contains(Loss.VIOLATIONS)) {
-            operator.getRuntimeContext().getLongCounter(prefix + "violations").add(violations());
+            context.getLongCounter(prefix + "violations").add(violations());
         }
     }
 }

@@ -44,7 +44,12 @@ final class ReduceOperator<T> extends AbstractStreamOperator<Tuple>
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
         violations =
-                new Violations(query, settings, getMetricGroup(), context.getOperatorStateStore());
+                new Violations(
+                        query,
+                        settings,
+                        getRuntimeContext(),
+                        config,
+                        context.getOperatorStateStore());
         backlog =
                 new Backlog(
                         getContainingTask(),
@@ -106,7 +111,7 @@ final class ReduceOperator<T> extends AbstractStreamOperator<Tuple>
     @Override
     public void finish() {
         sendAll();
-        violations.publish(getRuntimeContext(), getOperatorConfig());
+        violations.publish();
     }
 
     private void sendAll() {

@@ -64,7 +64,7 @@ final class SynopsisJoinOperator<R> extends AbstractStreamOperatorV2<R>
         pages.open(getKeyedStateBackend(), join.format());
         OperatorStateStore store = context.getOperatorStateStore();
         restoredEntries.restore(store);
-        violations = new Violations(spec.query, spec.settings, metrics, store);
+        violations = new Violations(spec.query, spec.settings, getRuntimeContext(), config, store);
         backlog = new Backlog(task, store, this::emit);
     }
 
@@ -150,7 +150,7 @@ final class SynopsisJoinOperator<R> extends AbstractStreamOperatorV2<R>
     public void finish() {
         flushGroups();
         backlog.sendAll();
-        violations.publish(getRuntimeContext(), config);
+        violations.publish();
     }
 
     private long entriesHeld() {

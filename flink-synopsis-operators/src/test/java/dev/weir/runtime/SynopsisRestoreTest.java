@@ -28,7 +28,8 @@ import org.junit.jupiter.api.Test;
 
 /** What the synopsis operators save beside their synopses. */
 class SynopsisRestoreTest {
-    private static final JoinSettings DROPPING = new JoinSettings(Duration.ZERO, true, (column, value) -> "");
+    private static final JoinSettings DROPPING =
+            new JoinSettings(Duration.ZERO, true, (column, value) -> "");
 
     @Test
     void aCheckpointOvertakesABurstAndTheRestoreSendsTheRest() throws Exception {
@@ -53,7 +54,9 @@ class SynopsisRestoreTest {
         try (var join = openJoin(snapshots.get(0))) {
             join.setProcessingTime(1_000);
             join.getTaskMailbox().take(TaskMailbox.MIN_PRIORITY).run();
-            assertThat(join.extractOutputValues()).hasSize(20_000 - sentBefore.get(0)).containsOnly(Tuple.of(1));
+            assertThat(join.extractOutputValues())
+                    .hasSize(20_000 - sentBefore.get(0))
+                    .containsOnly(Tuple.of(1));
         }
     }
 
@@ -62,7 +65,8 @@ class SynopsisRestoreTest {
         Query query = query(List.of(new Declaration(0, Domain.between(0, 9), Size.INFINITE)));
         OperatorSubtaskState snapshot = null;
         for (long run = 1; run <= 2; run++) {
-            ReduceOperator<Long> operator = new ReduceOperator<>(query, 0, (key, row) -> row.set(0, key), DROPPING);
+            ReduceOperator<Long> operator =
+                    new ReduceOperator<>(query, 0, (key, row) -> row.set(0, key), DROPPING);
             try (var reduce = new OneInputStreamOperatorTestHarness<>(operator)) {
                 reduce.setup(TupleSerializer.INSTANCE);
                 reduce.initializeState(snapshot);
@@ -71,14 +75,17 @@ class SynopsisRestoreTest {
                 reduce.processElement(50L, 0);
                 snapshot = reduce.snapshot(run, run);
                 operator.finish();
-                String name = "weir/" + operator.getOperatorConfig().getOperatorName() + "/violations";
-                assertThat(operator.getRuntimeContext().getLongCounter(name).getLocalValue()).isEqualTo(run);
+                String name =
+                        "weir/" + operator.getOperatorConfig().getOperatorName() + "/violations";
+                assertThat(operator.getRuntimeContext().getLongCounter(name).getLocalValue())
+                        .isEqualTo(run);
             }
         }
     }
 
     private static Query query(List<Declaration> declarations) {
-        Predicate where = Predicate.and(Predicate.equal(0, 1), new Predicate.In(1, Domain.between(0, 9)));
+        Predicate where =
+                Predicate.and(Predicate.equal(0, 1), new Predicate.In(1, Domain.between(0, 9)));
         return new Query(
                 List.of(new Source("s", false), new Source("t", false)),
                 List.of(Column.whole("s.a", 0), Column.whole("t.a", 1)),
@@ -87,12 +94,15 @@ class SynopsisRestoreTest {
                 declarations);
     }
 
-    private static KeyedMultiInputStreamOperatorTestHarness<Tuple, Tuple> openJoin(OperatorSubtaskState snapshot) throws Exception {
+    private static KeyedMultiInputStreamOperatorTestHarness<Tuple, Tuple> openJoin(
+            OperatorSubtaskState snapshot) throws Exception {
         var harness =
                 new KeyedMultiInputStreamOperatorTestHarness<>(
-                        new SynopsisJoinOperator.Factory<Tuple>(query(List.of()), Size.INFINITE, row -> row, DROPPING),
+                        new SynopsisJoinOperator.Factory<Tuple>(
+                                query(List.of()), Size.INFINITE, row -> row, DROPPING),
                         TupleTypeInfo.INSTANCE);
-        harness.getEnvironment().getJobConfiguration()
+        harness.getEnvironment()
+                .getJobConfiguration()
                 .set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofHours(1))
                 .set(CheckpointingOptions.ENABLE_UNALIGNED, true);
         harness.setKeySelector(0, new PartitionKey(new int[] {0}));

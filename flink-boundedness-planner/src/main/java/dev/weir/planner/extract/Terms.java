@@ -7,10 +7,11 @@ import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.calcite.plan.RelOptUtil;
+import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,7 @@ final class Terms {
     static final int SEVERAL_STREAMS = -2;
 
     private final List<Integer> streamOfField = new ArrayList<>();
+    private final IdentityHashMap<RexNode, Integer> streamOfNode = new IdentityHashMap<>();
     private final List<Term> terms = new ArrayList<>();
     private final Map<Term, Integer> columns = new HashMap<>();
     private final BitSet carried = new BitSet();
@@ -54,13 +56,21 @@ final class Terms {
     }
 
     int streamOf(RexNode expression) {
-        int stream = NO_STREAM;
-        for (int field : RelOptUtil.InputFinder.bits(expression)) {
-            if (stream != NO_STREAM && stream != streamOfField.get(field)) {
-                return SEVERAL_STREAMS;
-            }
-            stream = streamOfField.get(field);
+        if (expression instanceof RexInputRef field) {
+            return streamOfField.get(field.getIndex());
         }
+        Integer known = streamOfNode.get(expression);
+        if (known != null) {
+            return known;
+        }
+        int stream = NO_STREAM;
+        for (RexNode operand : Expressions.operandsOf(expression)) {
+            int own = streamOf(operand);
+            if (own != NO_STREAM) {
+                stream = stream == NO_STREAM || stream == own ? own : SEVERAL_STREAMS;
+            }
+        }
+        streamOfNode.put(expression, stream);
         return stream;
     }
 

@@ -25,7 +25,8 @@ final class SpecJson {
                                         f ->
                                                 JSON.objectNode()
                                                         .put("position", f.position())
-                                                        .put("compared", f.compared()).put("inNanos", f.inNanos()))));
+                                                        .put("compared", f.compared())
+                                                        .put("inNanos", f.inNanos()))));
         json.set("outputFields", array(spec.outputFields(), JSON::numberNode));
         return json.put("flushIntervalMillis", spec.flushInterval().toMillis())
                 .put("dropsViolations", spec.dropsViolations());
@@ -42,7 +43,8 @@ final class SpecJson {
                                         f ->
                                                 new SynopsisSpec.Field(
                                                         f.required("position").asInt(),
-                                                        f.required("compared").asBoolean(), f.path("inNanos").asBoolean()))),
+                                                        f.required("compared").asBoolean(),
+                                                        f.path("inNanos").asBoolean()))),
                 list(json.required("outputFields"), JsonNode::asInt),
                 Duration.ofMillis(json.required("flushIntervalMillis").asLong()),
                 json.required("dropsViolations").asBoolean());

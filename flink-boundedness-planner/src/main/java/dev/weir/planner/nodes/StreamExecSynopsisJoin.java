@@ -87,8 +87,14 @@ public final class StreamExecSynopsisJoin extends ExecNodeBase<RowData>
             for (int column : query.carriedBy(inputs.size())) {
                 SynopsisSpec.Field field = fields.get(own.size());
                 LogicalType type = row.getTypeAt(field.position());
-                FieldCodec codec = field.inNanos() ? FieldCodec.inNanos(field.position(), type)
-                        : new FieldCodec(field.position(), type, query.column(column).step(), field.compared());
+                FieldCodec codec =
+                        field.inNanos()
+                                ? FieldCodec.inNanos(field.position(), type)
+                                : new FieldCodec(
+                                        field.position(),
+                                        type,
+                                        query.column(column).step(),
+                                        field.compared());
                 own.add(codec);
                 codecs.put(column, codec);
             }

@@ -175,7 +175,9 @@ public final class SynopsisPlanBuilder {
                             ? projection.indexOf(read.get(cell))
                             : ((RexInputRef) read.get(cell)).getIndex();
             int column = carried.get(cell);
-            fields.add(new SynopsisSpec.Field(position, extraction.isCompared(column), isReadInNanos(column)));
+            fields.add(
+                    new SynopsisSpec.Field(
+                            position, extraction.isCompared(column), isReadInNanos(column)));
         }
         inputs.add(node);
         inputFields.add(fields);

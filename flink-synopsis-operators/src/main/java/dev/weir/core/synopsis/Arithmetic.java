@@ -2,7 +2,6 @@ package dev.weir.core.synopsis;
 
 import dev.weir.core.query.Measure.Kind;
 import dev.weir.core.value.ExactNumber;
-import dev.weir.core.value.OrderedDouble;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
 import java.math.BigInteger;
@@ -38,7 +37,7 @@ final class Arithmetic {
         long b = source.getLong(sourceCell);
         switch (kind) {
             case WRAPPING_SUM -> target.set(cell, a + b);
-            case FLOATING_SUM -> addFloating(target, cell, source, sourceCell);
+            case FLOATING_SUM -> ExactNumber.add(target, cell, source, sourceCell);
             case EXACT_SUM -> {
                 if (target.isLong(cell) && source.isLong(sourceCell)) {
                     target.setScaled(cell, a, 1, b);
@@ -53,22 +52,6 @@ final class Arithmetic {
                 }
             }
         }
-    }
-
-    private static void addFloating(Tuple target, int cell, Tuple source, int sourceCell) {
-        if (target.isLong(cell) && source.isLong(sourceCell)) {
-            double a = OrderedDouble.decode(target.getLong(cell));
-            double b = OrderedDouble.decode(source.getLong(sourceCell));
-            double sum = a + b;
-            // Taking away the larger term is exact, and gives the other only if nothing was lost.
-            if (Double.isFinite(sum) && sum - a == b && sum - b == a) {
-                target.set(cell, OrderedDouble.encode(sum));
-                return;
-            }
-        }
-        ExactNumber.read(target, cell)
-                .plus(ExactNumber.read(source, sourceCell))
-                .write(target, cell);
     }
 
     /** Multiplies a partial sum by another. */

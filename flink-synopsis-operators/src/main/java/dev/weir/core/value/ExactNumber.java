@@ -17,6 +17,9 @@ public final class ExactNumber {
     /** The first byte of a number that has digits. For others it is their infinite factors. */
     private static final byte HAS_DIGITS = -1;
 
+    /** The first byte of a sum of two doubles. */
+    private static final byte IS_PAIR = -2;
+
     private static final int DIGITS_START = 1 + Integer.BYTES;
 
     private final BigInteger digits;
@@ -63,6 +66,45 @@ public final class ExactNumber {
                 : fromBytes(row.get(cell).bytes());
     }
 
+    /**
+     * Adds one cell to another. It runs for every input row, so it keeps a sum as a double and its
+     * rounding error for as long as those two are exact.
+     */
+    public static void add(Tuple target, int cell, Tuple source, int sourceCell) {
+        byte[] held = target.isLong(cell) ? null : target.get(cell).bytes();
+        if (source.isLong(sourceCell) && (held == null || held[0] == IS_PAIR)) {
+            double high = held == null ? OrderedDouble.decode(target.getLong(cell)) : half(held, 0);
+            double low = held == null ? 0 : half(held, 1);
+            double term = OrderedDouble.decode(source.getLong(sourceCell));
+            double error = errorOfSum(high, term);
+            if (errorOfSum(low, error) == 0) {
+                writePair(high + term, low + error, target, cell);
+                return;
+            }
+        }
+        read(target, cell).plus(read(source, sourceCell)).write(target, cell);
+    }
+
+    /** What {@code a + b} rounds away. NaN if the sum is not finite. */
+    private static double errorOfSum(double a, double b) {
+        double sum = a + b;
+        double ofB = sum - a;
+        return (a - (sum - ofB)) + (b - ofB);
+    }
+
+    private static void writePair(double high, double low, Tuple row, int cell) {
+        if (low == 0) {
+            row.set(cell, OrderedDouble.encode(high));
+        } else {
+            ByteBuffer pair = ByteBuffer.allocate(1 + 2 * Double.BYTES);
+            row.set(cell, Value.ofBytes(pair.put(IS_PAIR).putDouble(high).putDouble(low).array()));
+        }
+    }
+
+    private static double half(byte[] pair, int which) {
+        return ByteBuffer.wrap(pair).getDouble(1 + which * Double.BYTES);
+    }
+
     /** A number that is a double takes no more room than one. */
     public void write(Tuple row, int cell) {
         int bits = digits.bitLength();
@@ -77,6 +119,9 @@ public final class ExactNumber {
     }
 
     public static ExactNumber fromBytes(byte[] bytes) {
+        if (bytes[0] == IS_PAIR) {
+            return of(half(bytes, 0)).plus(of(half(bytes, 1)));
+        }
         ByteBuffer in = ByteBuffer.wrap(bytes);
         if (bytes[0] != HAS_DIGITS) {
             return special(in.getDouble(1), bytes[0]);

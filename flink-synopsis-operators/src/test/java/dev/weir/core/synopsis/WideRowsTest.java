@@ -25,8 +25,14 @@ class WideRowsTest {
     void buffersAreDueByTheirBytes() {
         Selection selection = Selection.distinct(List.of(0));
         Query query =
-                new Query(List.of(new Source("s", false)), List.of(Column.dense("s.a", 0)), List.of(Conjunction.TRUE), selection, List.of());
-        for (Buffer buffer : List.of(new Reducer(Layout.of(query), 0), new GroupBuffer(selection))) {
+                new Query(
+                        List.of(new Source("s", false)),
+                        List.of(Column.dense("s.a", 0)),
+                        List.of(Conjunction.TRUE),
+                        selection,
+                        List.of());
+        for (Buffer buffer :
+                List.of(new Reducer(Layout.of(query), 0), new GroupBuffer(selection))) {
             int next = 0;
             for (int round = 0; round < 2; round++) {
                 for (int i = 0; i <= Buffer.MAX_BYTES / WIDTH && !buffer.isDue(); i++) {
@@ -45,10 +51,13 @@ class WideRowsTest {
         MemoryPages pages = new MemoryPages();
         PagedTree tree = new PagedTree(pages);
         TreeSet<Tuple> keys = new TreeSet<>();
-        new Random(1).ints(1_000, 0, 5_000).forEach(id -> {
-            keys.add(wide(id));
-            tree.put(wide(id), Tuple.EMPTY);
-        });
+        new Random(1)
+                .ints(1_000, 0, 5_000)
+                .forEach(
+                        id -> {
+                            keys.add(wide(id));
+                            tree.put(wide(id), Tuple.EMPTY);
+                        });
         long before = pages.reads();
         keys.forEach(key -> assertThat(tree.get(key)).isNotNull());
         assertThat((pages.reads() - before) / keys.size()).isLessThanOrEqualTo(3);

@@ -5,11 +5,26 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.math.BigDecimal;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ExactNumberTest {
     private static final double[] EDGES = {
-        0.0, -0.0, 1, -1, 0.1, 0.5, 3, 0x1p53, Double.MIN_VALUE, -Double.MIN_NORMAL, Double.MAX_VALUE,
-        -Double.MAX_VALUE, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, Double.NaN
+        0.0,
+        -0.0,
+        1,
+        -1,
+        0.1,
+        0.5,
+        3,
+        0x1p53,
+        Double.MIN_VALUE,
+        -Double.MIN_NORMAL,
+        Double.MAX_VALUE,
+        -Double.MAX_VALUE,
+        Double.POSITIVE_INFINITY,
+        Double.NEGATIVE_INFINITY,
+        Double.NaN
     };
 
     private final Random random = new Random(1);
@@ -21,21 +36,24 @@ class ExactNumberTest {
             double b = random.nextBoolean() ? any() : a * random.nextGaussian();
             double c = random.nextBoolean() ? any() : -a * b;
             ExactNumber product = stored(ExactNumber.of(a).times(ExactNumber.of(b)));
-            assertSame(stored(ExactNumber.of(a).plus(ExactNumber.of(b))), a + b);
+            Tuple sum = Tuple.of(OrderedDouble.encode(a), OrderedDouble.encode(b));
+            ExactNumber.add(sum, 0, sum, 1);
+            assertSame(ExactNumber.read(sum, 0), a + b);
             assertSame(product, a * b);
             assertSame(product.plus(ExactNumber.of(c)), Math.fma(a, b, c));
         }
     }
 
-    @Test
-    void aLongSumIsRoundedOnce() {
-        ExactNumber sum = ExactNumber.of(0);
+    @ParameterizedTest
+    @ValueSource(ints = {1, 20, 80})
+    void aLongSumIsRoundedOnce(int spread) {
+        Tuple sum = new Tuple(1);
         BigDecimal expected = BigDecimal.ZERO;
         for (int i = 0; i < 500; i++) {
-            double term = Math.scalb(random.nextGaussian(), random.nextInt(-80, 80));
-            sum = stored(sum.plus(ExactNumber.of(term)));
+            double term = Math.scalb(random.nextGaussian(), random.nextInt(-spread, spread));
+            ExactNumber.add(sum, 0, Tuple.of(OrderedDouble.encode(term)), 0);
             expected = expected.add(new BigDecimal(term));
-            assertSame(sum, Double.parseDouble(expected.toString()));
+            assertSame(ExactNumber.read(sum, 0), Double.parseDouble(expected.toString()));
         }
     }
 
@@ -58,6 +76,7 @@ class ExactNumberTest {
     }
 
     private static void assertSame(ExactNumber actual, double expected) {
-        assertThat(Double.toHexString(actual.doubleValue())).isEqualTo(Double.toHexString(expected));
+        assertThat(Double.toHexString(actual.doubleValue()))
+                .isEqualTo(Double.toHexString(expected));
     }
 }
