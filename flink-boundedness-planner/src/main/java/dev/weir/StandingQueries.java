@@ -6,6 +6,7 @@ import dev.weir.boot.Bridges;
 import dev.weir.config.Settings;
 import dev.weir.core.standing.Tables;
 import dev.weir.runtime.standing.Mentions;
+import dev.weir.runtime.standing.RowtimeField;
 import dev.weir.runtime.standing.StandingPipeline;
 import dev.weir.runtime.standing.StandingPipeline.Input;
 import dev.weir.runtime.standing.StandingSpec;
@@ -84,7 +85,7 @@ public final class StandingQueries {
                             .formatted(name, rows.getType()));
         }
         requireNew(name);
-        inputs.put(name, new Input<>(name, rows, type));
+        inputs.put(name, new Input<>(name, rows, type, RowtimeField.NONE));
         return this;
     }
 
@@ -127,7 +128,8 @@ public final class StandingQueries {
     private void read(String name, Table table, LogicalType time) {
         DataType type = table.getResolvedSchema().toSourceRowDataType().bridgedTo(RowData.class);
         try {
-            inputs.put(name, new Input<>(name, environment.toDataStream(table, type), type));
+            DataStream<RowData> rows = environment.toDataStream(table, type);
+            inputs.put(name, new Input<>(name, rows, type, RowtimeField.takeOver(rows)));
             timesAreLocal.add(time.is(LogicalTypeRoot.TIMESTAMP_WITH_LOCAL_TIME_ZONE));
         } catch (TableException | ValidationException e) {
             if (findThrowableWithMessage(e, "doesn't support consuming").isPresent()) {

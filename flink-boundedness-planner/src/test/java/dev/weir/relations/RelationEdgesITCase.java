@@ -173,7 +173,7 @@ public class RelationEdgesITCase {
                 "out", StreamWindow.of("recent", play(watermark(10), row(9, 1))).now().istream());
         assertThatThrownBy(job::run)
                 .hasStackTraceContaining(
-                        "A record of recent is late: its timestamp is 1970-01-01T00:00:00.009Z");
+                        "is late: a record of recent has the timestamp 1970-01-01T00:00:00.009Z");
     }
 
     @Test

@@ -225,6 +225,10 @@ public final class OperatorClock {
         }
     }
 
+    public boolean isAtLeastOnce() {
+        return isAtLeastOnce;
+    }
+
     public long forwarded() {
         return forwarded;
     }

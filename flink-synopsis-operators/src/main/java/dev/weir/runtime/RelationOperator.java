@@ -18,10 +18,13 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.apache.flink.api.common.state.OperatorStateStore;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.metrics.Counter;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
+import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.runtime.state.VoidNamespace;
@@ -34,6 +37,7 @@ import org.apache.flink.streaming.api.operators.InternalTimeServiceManager.Shoul
 import org.apache.flink.streaming.api.operators.InternalTimer;
 import org.apache.flink.streaming.api.operators.InternalTimerService;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.api.operators.Triggerable;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -63,6 +67,10 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
     private transient LastingAdmission admission;
     private transient Counter evicted;
     private transient long lastClosed;
+    private transient BooleanSupplier shouldPause;
+
+    /** The at-least-once checkpoint whose end it waits for, or zero. */
+    private transient long awaitedCheckpoint;
 
     /** The serializers decide whether saved rows and keys can still be read. */
     public RelationOperator(String name, StageSpec spec, List<TypeSerializer<?>> stored) {
@@ -108,6 +116,7 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
     public void open() {
         timers = getInternalTimerService("instants", VoidNamespaceSerializer.INSTANCE, this);
         lastClosed = Long.MIN_VALUE;
+        shouldPause = () -> false;
         bag = new Bag(new PagedTree(pages));
         stage = spec.create(bag, this::closeInTime);
         getMetricGroup().gauge("entriesHeld", this::entriesHeld);
@@ -120,7 +129,8 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
         long onTimeUpTo = Shift.add(instant, spec.delay() - 1);
         clock.progress().sawRow(0, onTimeUpTo);
         Frontier closed = clock.progress().times(0);
-        if (instant > lastClosed && !closed.hadEvicted(instant)) {
+        boolean isLate = instant <= lastClosed || closed.hadPassed(onTimeUpTo);
+        if (!spec.isWindow() || !(isLate || closed.hadEvicted(instant))) {
             stage.arrive(element.getValue(), instant);
             closeInTime(instant);
             clock.waitsFor(0);
@@ -133,7 +143,7 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
                                 + " has the timestamp "
                                 + Instant.ofEpochMilli(instant)
                                 + ", but that instant has been answered";
-        if (instant <= lastClosed || closed.hadPassed(onTimeUpTo)) {
+        if (isLate) {
             admission.get().late(problem);
         } else {
             admission.get().stranded(problem);
@@ -147,12 +157,14 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
     @Override
     public void onEventTime(InternalTimer<Tuple, VoidNamespace> timer) throws Exception {
         long instant = timer.getTimestamp();
-        stage.close(
-                instant,
+        Stage.Answer answer =
                 (row, weight) -> {
                     evicted.inc(Math.max(0, -weight));
                     output.collect(new StreamRecord<>(Change.of(row, weight), instant));
-                });
+                };
+        if (!stage.close(instant, answer, shouldPause)) {
+            closeInTime(instant);
+        }
         clock.progress().evict(0, instant);
     }
 
@@ -170,12 +182,11 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
     }
 
     private boolean catchUp(ShouldStopAdvancingFn stop) throws Exception {
-        lastClosed = clock.delayedBy(spec.delay());
-        if (lastClosed != Long.MAX_VALUE) {
-            // The stages downstream may answer all these instants, also where this one had no
-            // change.
-            clock.progress().evict(0, lastClosed);
+        if (awaitedCheckpoint != 0 && !clock.progress().hasEnded()) {
+            return true;
         }
+        shouldPause = stop::test;
+        lastClosed = clock.delayedBy(spec.delay());
         Watermark mark = new Watermark(lastClosed);
         boolean isDone = getTimeServiceManager().orElseThrow().tryAdvanceWatermark(mark, stop);
         if (isDone) {
@@ -190,6 +201,40 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
      */
     @Override
     public void processWatermarkStatus(WatermarkStatus status) {}
+
+    /**
+     * An at-least-once checkpoint downstream would also hold the changes behind this barrier, and
+     * they would come again after a restore. So none is sent until it has ended.
+     */
+    @Override
+    public OperatorSnapshotFutures snapshotState(
+            long id, long time, CheckpointOptions options, CheckpointStreamFactory streams)
+            throws Exception {
+        // Flink does not say when a savepoint has ended.
+        if (clock.isAtLeastOnce() && !options.getCheckpointType().isSavepoint()) {
+            awaitedCheckpoint = id;
+        }
+        return super.snapshotState(id, time, options, streams);
+    }
+
+    @Override
+    public void notifyCheckpointComplete(long id) throws Exception {
+        super.notifyCheckpointComplete(id);
+        resumeAfter(id);
+    }
+
+    @Override
+    public void notifyCheckpointAborted(long id) throws Exception {
+        super.notifyCheckpointAborted(id);
+        resumeAfter(id);
+    }
+
+    private void resumeAfter(long checkpoint) throws Exception {
+        if (awaitedCheckpoint != 0 && checkpoint >= awaitedCheckpoint) {
+            awaitedCheckpoint = 0;
+            clock.advance();
+        }
+    }
 
     @Override
     public void snapshotState(StateSnapshotContext context) throws Exception {

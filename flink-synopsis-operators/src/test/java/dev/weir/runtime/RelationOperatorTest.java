@@ -11,9 +11,13 @@ import dev.weir.core.sliding.Shift;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
 import dev.weir.runtime.state.TupleTypeInfo;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -126,6 +130,55 @@ class RelationOperatorTest {
     }
 
     @Test
+    void aWindowRecoversFromAWrongWatermarkThatItHasTrusted() throws Exception {
+        long year = Duration.ofDays(365).toMillis();
+        OperatorSubtaskState state;
+        try (Harness window = new Harness(range(10), null, 1, 0)) {
+            window.row(5, 0).processWatermark(5);
+            window.row(year, 0).processWatermark(year);
+            state = window.snapshot(1, 1);
+        }
+        try (Harness window = new Harness(range(10), state, 1, 0)) {
+            window.row(6, 0).row(20, 0).processWatermark(21);
+            assertThat(window.extractOutputValues())
+                    .containsExactly(Change.of(Value.of("row 20"), 1));
+        }
+    }
+
+    @Test
+    void aLaterStageTakesEveryChangeOfItsWindows() throws Exception {
+        OperatorSubtaskState state;
+        try (Harness net = new Harness(StageSpec.netChange("q"), null, 1, 0)) {
+            net.row(50, 0).processWatermark(50);
+            state = net.snapshot(1, 1);
+        }
+        try (Harness net = new Harness(StageSpec.netChange("q"), state, 1, 0)) {
+            net.row(20, 0).processWatermark(21);
+            assertThat(net.extractOutputValues()).containsExactly(Change.of(Value.of("row 20"), 1));
+        }
+    }
+
+    @Test
+    void noChangeFollowsTheBarrierOfAnAtLeastOnceCheckpointUntilThatHasEnded() throws Exception {
+        Configuration job = new Configuration();
+        job.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(1));
+        job.set(
+                CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE,
+                CheckpointingMode.AT_LEAST_ONCE);
+        try (Harness window = new Harness(operator(range(10)), null, 1, 0, job)) {
+            window.row(5, 0).snapshot(1, 1);
+            window.processWatermark(6);
+            assertThat(window.getOutput()).isEmpty();
+            window.notifyOfCompletedCheckpoint(1);
+            assertThat(window.extractOutputValues()).hasSize(1);
+            window.snapshot(2, 2);
+            window.processWatermark(16);
+            window.getOperator().notifyCheckpointAborted(2);
+            assertThat(window.extractOutputValues()).hasSize(2);
+        }
+    }
+
+    @Test
     void anotherRangeRefusesTheState() throws Exception {
         try (Harness window = new Harness(range(10), null, 1, 0)) {
             OperatorSubtaskState state = window.row(1, 0).snapshot(1, 1);
@@ -160,6 +213,10 @@ class RelationOperatorTest {
                 .orElseThrow();
     }
 
+    private static RelationOperator operator(StageSpec spec) {
+        return new RelationOperator("window", spec, List.of(StringSerializer.INSTANCE));
+    }
+
     private static StageSpec range(long millis) {
         List<Shift> deadline = List.of(new Shift(0, millis));
         return StageSpec.window(
@@ -173,14 +230,20 @@ class RelationOperatorTest {
             extends KeyedOneInputStreamOperatorTestHarness<Tuple, Tuple, Tuple> {
         Harness(StageSpec spec, OperatorSubtaskState state, int subtasks, int subtask)
                 throws Exception {
-            this(
-                    new RelationOperator("window", spec, List.of(StringSerializer.INSTANCE)),
-                    state,
-                    subtasks,
-                    subtask);
+            this(operator(spec), state, subtasks, subtask);
         }
 
         Harness(RelationOperator operator, OperatorSubtaskState state, int subtasks, int subtask)
+                throws Exception {
+            this(operator, state, subtasks, subtask, new Configuration());
+        }
+
+        Harness(
+                RelationOperator operator,
+                OperatorSubtaskState state,
+                int subtasks,
+                int subtask,
+                Configuration job)
                 throws Exception {
             super(
                     operator,
@@ -189,6 +252,7 @@ class RelationOperatorTest {
                     KEY_GROUPS,
                     subtasks,
                     subtask);
+            getEnvironment().getJobConfiguration().addAll(job);
             setup(
                     TupleTypeInfo.INSTANCE.createSerializer(
                             getExecutionConfig().getSerializerConfig()));

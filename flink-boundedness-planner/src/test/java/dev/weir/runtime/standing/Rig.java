@@ -16,15 +16,18 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.Random;
 import java.util.TreeMap;
-import java.util.stream.LongStream;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.hashmap.HashMapStateBackend;
+import org.apache.flink.runtime.state.storage.JobManagerCheckpointStorage;
 import org.apache.flink.streaming.api.operators.BoundedMultiInput;
+import org.apache.flink.streaming.api.operators.source.CollectingDataOutput;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.watermarkstatus.StatusWatermarkValve;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.apache.flink.streaming.util.AbstractStreamOperatorTestHarness;
 import org.apache.flink.streaming.util.KeyedTwoInputStreamOperatorTestHarness;
 import org.apache.flink.streaming.util.OneInputStreamOperatorTestHarness;
@@ -48,20 +51,23 @@ final class Rig {
     StateBackend backend = new HashMapStateBackend();
     List<String> schemas = Workload.SCHEMAS;
     boolean isReplay = true;
+    int rowtime = RowtimeField.NONE;
 
     private final List<OneInputStreamOperatorTestHarness<Row, Tuple>> intakes = new ArrayList<>();
     private final List<KeyedTwoInputStreamOperatorTestHarness<Integer, Tuple, Tuple, Tuple>>
             shards = new ArrayList<>();
     private final Map<String, Queue<RunnableWithException>> channels = new TreeMap<>();
 
-    /** For each receiver, the watermark that each table has delivered. */
-    private final Map<Integer, long[]> watermarks = new HashMap<>();
+    /** For each receiver, what merges the tables' watermarks. */
+    private final Map<Integer, StatusWatermarkValve> valves = new HashMap<>();
+
+    private long checkpoint;
 
     @SuppressWarnings("NullAway.Init") // Set by start.
     private TwoInputStreamOperatorTestHarness<Tuple, String, Tuple> sequencer;
 
     @SuppressWarnings("NullAway.Init")
-    private TwoInputStreamOperatorTestHarness<Tuple, Tuple, String> answerer;
+    private KeyedTwoInputStreamOperatorTestHarness<Integer, Tuple, Tuple, String> answerer;
 
     Rig start(int parallelism) throws Exception {
         return start(parallelism, List.of());
@@ -86,12 +92,15 @@ final class Rig {
                         allowedLateness,
                         ZoneOffset.UTC);
         sequencer = new TwoInputStreamOperatorTestHarness<>(new SequencerOperator(spec, isReplay));
-        answerer = new TwoInputStreamOperatorTestHarness<>(new AnswerOperator(spec));
+        answerer =
+                new KeyedTwoInputStreamOperatorTestHarness<>(
+                        new AnswerOperator(spec, isReplay), AnswerOperator::keyOf, null, Types.INT);
+        answerer.setStateBackend(backend);
         for (String schema : schemas) {
             intakes.add(
                     new OneInputStreamOperatorTestHarness<>(
                             new IntakeOperator<Row>(
-                                    spec, intakes.size(), Workload.typeOf(schema), null)));
+                                    spec, intakes.size(), Workload.typeOf(schema), rowtime, null)));
         }
         int single = all().size();
         for (int i = 0; i < parallelism; i++) {
@@ -108,6 +117,7 @@ final class Rig {
         }
         for (int i = 0; i < all().size(); i++) {
             var harness = all().get(i);
+            harness.setCheckpointStorage(new JobManagerCheckpointStorage(Integer.MAX_VALUE));
             if (harness != answerer) {
                 outputsTuples(harness);
             }
@@ -143,12 +153,19 @@ final class Rig {
     }
 
     void row(int table, Row row) throws Exception {
-        intakes.get(table).processElement(row, Workload.timeOf(row));
+        intakes.get(table)
+                .processElement(row, rowtime == RowtimeField.NONE ? Workload.timeOf(row) : 0);
         route();
     }
 
     void watermark(int table, long time) throws Exception {
         intakes.get(table).processWatermark(time);
+        route();
+    }
+
+    void setIdle(int table, boolean isIdle) throws Exception {
+        intakes.get(table)
+                .processWatermarkStatus(isIdle ? WatermarkStatus.IDLE : WatermarkStatus.ACTIVE);
         route();
     }
 
@@ -172,16 +189,30 @@ final class Rig {
         route();
     }
 
-    /** Lets time pass until nobody has work that can be done. */
+    /** Lets time pass until nobody has work that can be done. It stands still at the tables. */
     void settle() throws Exception {
         flush();
-        while (all().stream()
+        var workers = all().stream().filter(each -> !intakes.contains(each)).toList();
+        while (workers.stream()
                 .anyMatch(each -> each.getProcessingTimeService().getNumActiveTimers() > 0)) {
-            for (var harness : all()) {
+            for (var harness : workers) {
                 pass(harness, 100);
             }
             flush();
         }
+    }
+
+    void passAtIntakes(long millis) throws Exception {
+        for (var intake : intakes) {
+            intake.setProcessingTime(intake.getProcessingTime() + millis);
+        }
+        route();
+    }
+
+    /** Flink does not run a task that had finished, and sends the greatest watermark for it. */
+    void restoreAsFinished(int table) {
+        intakes.get(table).getOutput().add(Watermark.MAX_WATERMARK);
+        route();
     }
 
     void passAtSequencer(long millis) throws Exception {
@@ -206,13 +237,32 @@ final class Rig {
 
     /** Takes an aligned checkpoint, whatever work is pending, and goes on from it. */
     void restore(int parallelism) throws Exception {
+        restore(parallelism, () -> {});
+    }
+
+    /**
+     * The same for an at-least-once checkpoint, whose barriers reach the answers only after
+     * something else has happened. That is lost to all other operators.
+     */
+    void restore(int parallelism, RunnableWithException behindTheBarrier) throws Exception {
         flush();
+        checkpoint++;
         List<OperatorSubtaskState> saved = new ArrayList<>();
         for (var harness : all()) {
-            saved.add(harness.snapshot(1, 1));
+            harness.prepareSnapshotPreBarrier(checkpoint);
+            saved.add(harness.snapshot(checkpoint, 1));
         }
+        behindTheBarrier.run();
+        saved.set(all().indexOf(answerer), answerer.snapshot(checkpoint, 1));
         close();
         start(parallelism, saved);
+    }
+
+    /** Lets only the first subtask of the shards work. */
+    void passAtFirstShard(long millis) throws Exception {
+        flush();
+        pass(shards.get(0), millis);
+        flush();
     }
 
     long keptMatches() {
@@ -224,13 +274,16 @@ final class Rig {
     long stateBytes() throws Exception {
         long bytes = 0;
         for (var harness : all()) {
-            bytes += harness.snapshot(1, 1).getStateSize();
+            bytes += harness.snapshot(++checkpoint, 1).getStateSize();
         }
         return bytes;
     }
 
     /** Ends all inputs, and returns the answers. */
     List<String> finish() throws Exception {
+        for (var intake : intakes) {
+            intake.endInput();
+        }
         flush();
         endCommands();
         ((BoundedMultiInput) sequencer.getOperator()).endInput(1);
@@ -254,7 +307,8 @@ final class Rig {
         }
         intakes.clear();
         shards.clear();
-        watermarks.clear();
+        valves.clear();
+        channels.clear();
     }
 
     private void flush() throws Exception {
@@ -297,28 +351,39 @@ final class Rig {
                         KeyGroupRangeAssignment.assignKeyToParallelOperator(
                                 ShardOperator.shardOf(row), KEY_GROUPS, shards.size());
                 send(table + " to " + owner, () -> shards.get(owner).processElement1(row, 0));
-            } else if (element instanceof Watermark mark) {
-                for (int i = -1; i < shards.size(); i++) {
-                    TwoInputStreamOperatorTestHarness<?, ?, ?> receiver =
-                            i < 0 ? sequencer : shards.get(i);
-                    long[] seen =
-                            watermarks.computeIfAbsent(
-                                    i,
-                                    absent ->
-                                            LongStream.generate(() -> Long.MIN_VALUE)
-                                                    .limit(intakes.size())
-                                                    .toArray());
-                    send(
-                            table + " to " + i,
-                            () -> {
-                                seen[table] = mark.getTimestamp();
-                                receiver.processWatermark1(
-                                        new Watermark(LongStream.of(seen).min().orElseThrow()));
-                            });
+                if (SequencerOperator.reads(row)) {
+                    send(table + " to -1", () -> sequencer.processElement1(row, 0));
+                }
+            } else {
+                for (int receiver = -1; receiver < shards.size(); receiver++) {
+                    routeTime(table, receiver, element);
                 }
             }
         }
         intakes.get(table).getOutput().clear();
+    }
+
+    private void routeTime(int table, int receiver, Object element) {
+        TwoInputStreamOperatorTestHarness<?, ?, ?> harness =
+                receiver < 0 ? sequencer : shards.get(receiver);
+        StatusWatermarkValve valve =
+                valves.computeIfAbsent(
+                        receiver, absent -> new StatusWatermarkValve(intakes.size()));
+        CollectingDataOutput<Tuple> merged = new CollectingDataOutput<>();
+        send(
+                table + " to " + receiver,
+                () -> {
+                    if (element instanceof Watermark mark) {
+                        valve.inputWatermark(mark, table, merged);
+                    } else {
+                        valve.inputWatermarkStatus((WatermarkStatus) element, table, merged);
+                    }
+                    for (Object event : merged.getEvents()) {
+                        if (event instanceof Watermark mark) {
+                            harness.processWatermark1(mark);
+                        }
+                    }
+                });
     }
 
     private static <T> List<T> sentBy(AbstractStreamOperatorTestHarness<T> harness) {

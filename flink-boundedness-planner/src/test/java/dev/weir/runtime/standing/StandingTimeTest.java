@@ -62,7 +62,8 @@ class StandingTimeTest {
         rows(1, 300);
         invoke(100);
         rig.passAtSequencer(SequencerOperator.QUIET_AFTER);
-        advance(300);
+        rig.watermark(0, START + 300_001);
+        rig.settle();
         invoke(270);
         // A longer retention does not bring rows back.
         rig.retention *= 10;
@@ -141,16 +142,17 @@ class StandingTimeTest {
         register(0, "SELECT COUNT(*) FROM a", "60 s");
         invoke(9);
         advance(10);
-        rig.restore(2);
         row(5, 1);
+        rig.restore(2);
         invoke(9);
         invoke(10);
         rig.finish();
+        // The first is answered before the row comes, unless the lateness makes it wait.
         assertThat(outcomes())
                 .containsExactly(
                         "true [[" + before + "]]",
-                        "true [[" + before + "]]",
-                        "true [[" + after + "]]");
+                        (before == 1) + " [[" + before + "]]",
+                        (after == 1) + " [[" + after + "]]");
     }
 
     @Test
@@ -158,7 +160,8 @@ class StandingTimeTest {
         rig.lateRows = LateRows.FAIL;
         rig.start(1);
         advance(10);
-        assertThatThrownBy(() -> row(5, 1)).hasMessageContainingAll("'a' is late", at(5), at(10));
+        assertThatThrownBy(() -> row(5, 1))
+                .hasMessageContainingAll("is late", "'a'", at(5), at(10));
     }
 
     @ParameterizedTest

@@ -2,16 +2,27 @@ package dev.weir.core.relation;
 
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
+import java.util.function.BooleanSupplier;
 
 /** Changes that wait for their instant. Those to one row of one input are summed. */
 public final class Agenda {
-    /** The first cell of the agenda's entries. */
+    /** The first cell of the agenda's entries, unless it is given another. */
     static final long SECTION = 0;
+
+    /** More copies of a row are given in several changes, between which a drain can pause. */
+    static final long COPIES_AT_ONCE = 1024;
 
     private static final int INPUT = 2;
     private static final int ROW = 3;
 
+    /**
+     * In place of the input, in the first entry of a paused instant. The input and the row at which
+     * the search for leaving rows goes on follow it.
+     */
+    private static final long BOOKMARK = -1;
+
     private final Bag bag;
+    private final long section;
 
     /** Takes the net changes of an instant. */
     public interface Reader {
@@ -19,11 +30,16 @@ public final class Agenda {
     }
 
     public Agenda(Bag bag) {
+        this(bag, SECTION);
+    }
+
+    Agenda(Bag bag, long section) {
         this.bag = bag;
+        this.section = section;
     }
 
     public void add(long instant, int input, Value row, long weight) {
-        Tuple key = Tuple.of(SECTION, instant, input, 0);
+        Tuple key = Tuple.of(section, instant, input, 0);
         key.set(ROW, row);
         bag.add(key, weight);
     }
@@ -31,16 +47,74 @@ public final class Agenda {
     /**
      * Removes an instant's changes, and gives them in an order that owes nothing to their arrival.
      * Rows leave before others enter, so a key that is unique at each instant is so in between.
+     *
+     * @return false if it has paused. The next call goes on from there
      */
-    public void drain(long instant, Reader reader) throws Exception {
-        Tuple prefix = Tuple.of(SECTION, instant);
-        bag.walk(prefix, (key, weight) -> weight >= 0 || take(key, weight, reader));
-        bag.walk(prefix, (key, weight) -> take(key, weight, reader));
+    public boolean drain(long instant, Reader reader, BooleanSupplier shouldPause)
+            throws Exception {
+        Tuple prefix = Tuple.of(section, instant);
+        Drain drain = new Drain(reader, shouldPause);
+        bag.walk(prefix, prefix, drain::takeIfLeaving);
+        if (drain.resumeAt.size() > 0) {
+            bag.walk(drain.resumeAt, prefix, drain::takeIfLeaving);
+        }
+        Tuple searchedUpTo = drain.pausedAt;
+        if (searchedUpTo.size() == 0) {
+            bag.walk(prefix, prefix, drain::take);
+            if (drain.pausedAt.size() == 0) {
+                return true;
+            }
+            searchedUpTo = Tuple.of(section, instant, Integer.MAX_VALUE, 0);
+        }
+        Tuple position = searchedUpTo.project(new int[] {INPUT, ROW});
+        bag.add(Tuple.of(section, instant, BOOKMARK).followedBy(position), 1);
+        return false;
     }
 
-    private boolean take(Tuple key, long weight, Reader reader) throws Exception {
-        bag.remove(key);
-        reader.accept((int) key.getLong(INPUT), key.get(ROW), weight);
-        return true;
+    private final class Drain {
+        private final Reader reader;
+        private final BooleanSupplier shouldPause;
+        private Tuple resumeAt = Tuple.EMPTY;
+        private Tuple pausedAt = Tuple.EMPTY;
+
+        /** So that each call gets further, and the usual instant of one change never pauses. */
+        private int stepsBeforePause = 2;
+
+        Drain(Reader reader, BooleanSupplier shouldPause) {
+            this.reader = reader;
+            this.shouldPause = shouldPause;
+        }
+
+        boolean takeIfLeaving(Tuple key, long weight) throws Exception {
+            if (key.getLong(INPUT) == BOOKMARK) {
+                bag.remove(key);
+                resumeAt = key.project(new int[] {0, 1, INPUT + 1, ROW + 1});
+                return false;
+            }
+            return weight < 0 ? take(key, weight) : !pausesAt(key);
+        }
+
+        boolean take(Tuple key, long weight) throws Exception {
+            long left = weight;
+            do {
+                if (pausesAt(key)) {
+                    return false;
+                }
+                long taken = Math.max(-COPIES_AT_ONCE, Math.min(COPIES_AT_ONCE, left));
+                bag.take(key, left, taken);
+                left -= taken;
+                reader.accept((int) key.getLong(INPUT), key.get(ROW), taken);
+            } while (left != 0);
+            return true;
+        }
+
+        private boolean pausesAt(Tuple key) {
+            if (stepsBeforePause > 0) {
+                stepsBeforePause--;
+            } else if (shouldPause.getAsBoolean()) {
+                pausedAt = key;
+            }
+            return pausedAt.size() > 0;
+        }
     }
 }

@@ -2,14 +2,15 @@ package dev.weir.core.relation;
 
 import dev.weir.core.tree.PagedTree;
 import dev.weir.core.value.Tuple;
+import dev.weir.core.value.Value;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 
 /** Tuples in order, each with a count. Their first cell lets several collections share one tree. */
 public final class Bag {
-    /** How many entries a walk holds in memory at once. */
-    private static final int BATCH = 256;
+    // What a walk holds in memory at once.
+    private static final int BATCH_ENTRIES = 256;
+    private static final long BATCH_BYTES = 256 << 10;
 
     private final PagedTree tree;
     private long added;
@@ -20,6 +21,11 @@ public final class Bag {
         boolean visit(Tuple key, long count) throws Exception;
     }
 
+    record Entry(Tuple key, long count) {}
+
+    /** Entries in order. If it is full, more may follow. */
+    record Batch(List<Entry> entries, boolean isFull) {}
+
     public Bag(PagedTree tree) {
         this.tree = tree;
     }
@@ -27,11 +33,6 @@ public final class Bag {
     /** The entries made less those removed, over all keys, since this object was created. */
     public long entriesAdded() {
         return added;
-    }
-
-    long count(Tuple key) {
-        Tuple count = tree.get(key);
-        return count == null ? 0 : count.getLong(0);
     }
 
     /** Returns the new count. The entry stays even if that is zero. */
@@ -49,30 +50,54 @@ public final class Bag {
         added--;
     }
 
-    /** Visits in order the entries that start with a prefix, reading only {@code atMost}. */
-    void walk(Tuple prefix, long atMost, Walker walker) throws Exception {
-        Tuple from = prefix;
-        for (long left = atMost; left > 0; left -= BATCH) {
-            long wanted = Math.min(left, BATCH);
-            List<Map.Entry<Tuple, Tuple>> batch = new ArrayList<>();
-            // One more than wanted, which is where the next batch starts.
-            tree.scan(
-                    from,
-                    prefix,
-                    (key, count) -> batch.add(Map.entry(key, count)) && batch.size() <= wanted);
-            for (int i = 0; i < Math.min(wanted, batch.size()); i++) {
-                if (!walker.visit(batch.get(i).getKey(), batch.get(i).getValue().getLong(0))) {
-                    return;
-                }
-            }
-            if (batch.size() <= wanted) {
-                return;
-            }
-            from = batch.get(batch.size() - 1).getKey();
+    /** Takes some of the copies of an entry, and removes it if those are all. */
+    void take(Tuple key, long count, long copies) {
+        if (copies == count) {
+            remove(key);
+        } else {
+            add(key, -copies);
         }
     }
 
-    void walk(Tuple prefix, Walker walker) throws Exception {
-        walk(prefix, Long.MAX_VALUE, walker);
+    /** The least tuple after a key. */
+    static Tuple after(Tuple key) {
+        Tuple next = key.resized(key.size() + 1);
+        next.set(key.size(), Value.NULL);
+        return next;
+    }
+
+    /** The first entries from a tuple on that start with a prefix. */
+    Batch batch(Tuple from, Tuple prefix, long atMost) {
+        List<Entry> entries = new ArrayList<>();
+        long[] bytes = {0};
+        boolean isAll =
+                tree.scan(
+                        from,
+                        prefix,
+                        (key, count) -> {
+                            entries.add(new Entry(key, count.getLong(0)));
+                            bytes[0] += key.weight();
+                            return entries.size() < Math.min(atMost, BATCH_ENTRIES)
+                                    && bytes[0] < BATCH_BYTES;
+                        });
+        return new Batch(entries, !isAll);
+    }
+
+    /** Visits all of those in order. */
+    void walk(Tuple from, Tuple prefix, Walker walker) throws Exception {
+        Batch batch = batch(from, prefix, BATCH_ENTRIES);
+        while (true) {
+            Tuple last = from;
+            for (Entry entry : batch.entries()) {
+                last = entry.key();
+                if (!walker.visit(last, entry.count())) {
+                    return;
+                }
+            }
+            if (!batch.isFull()) {
+                return;
+            }
+            batch = batch(after(last), prefix, BATCH_ENTRIES);
+        }
     }
 }

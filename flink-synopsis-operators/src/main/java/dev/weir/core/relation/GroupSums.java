@@ -18,20 +18,19 @@ public final class GroupSums {
 
     private final Bag bag;
     private final List<ExactSum> sums = new ArrayList<>();
+    private final int width;
     private Tuple stored;
 
     /** Takes the group out of the bag, until {@link #save}. */
-    public GroupSums(Bag bag, int count) throws Exception {
+    public GroupSums(Bag bag, int count) {
         this.bag = bag;
-        stored = new Tuple(FIRST_SUM + count * ExactSum.CELLS);
+        width = FIRST_SUM + count * ExactSum.CELLS;
+        stored = new Tuple(width);
         stored.set(RESULT, Value.NULL);
-        bag.walk(
-                Tuple.of(SECTION),
-                (entry, one) -> {
-                    stored = entry;
-                    bag.remove(entry);
-                    return false;
-                });
+        for (Bag.Entry entry : bag.batch(Tuple.of(SECTION), Tuple.of(SECTION), 1).entries()) {
+            stored = entry.key();
+            bag.remove(stored);
+        }
         for (int sum = 0; sum < count; sum++) {
             sums.add(new ExactSum(stored, FIRST_SUM + sum * ExactSum.CELLS));
         }
@@ -40,6 +39,11 @@ public final class GroupSums {
     /** NULL if the group is new. */
     public Value lastResult() {
         return stored.get(RESULT);
+    }
+
+    /** The result that it was paused with, or else the last one. */
+    public Value pendingResult() {
+        return stored.get(stored.size() > width ? width : RESULT);
     }
 
     public ExactSum sum(int sum) {
@@ -63,13 +67,24 @@ public final class GroupSums {
     /** A result of NULL means that the group has no rows, and leaves nothing in the bag. */
     public void save(Value result) {
         if (!result.isNull()) {
-            Tuple entry = new Tuple(stored.size());
-            entry.set(0, SECTION);
-            entry.set(RESULT, result);
-            for (int sum = 0; sum < sums.size(); sum++) {
-                sums.get(sum).write(entry, FIRST_SUM + sum * ExactSum.CELLS);
-            }
-            bag.add(entry, 1);
+            bag.add(entryOf(result, width), 1);
         }
+    }
+
+    /** Saves the group in the middle of an instant, with its last result as it was. */
+    public void pause(Value pendingResult) {
+        Tuple entry = entryOf(lastResult(), width + 1);
+        entry.set(width, pendingResult);
+        bag.add(entry, 1);
+    }
+
+    private Tuple entryOf(Value result, int cells) {
+        Tuple entry = new Tuple(cells);
+        entry.set(0, SECTION);
+        entry.set(RESULT, result);
+        for (int sum = 0; sum < sums.size(); sum++) {
+            sums.get(sum).write(entry, FIRST_SUM + sum * ExactSum.CELLS);
+        }
+        return entry;
     }
 }

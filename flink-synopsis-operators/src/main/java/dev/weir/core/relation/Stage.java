@@ -2,10 +2,11 @@ package dev.weir.core.relation;
 
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
+import java.util.function.BooleanSupplier;
 
 /** Takes the changes of one key in any order, and answers instant by instant. */
 public interface Stage {
-    /** Takes a stage's answer at an instant: each row at most once. */
+    /** Takes a stage's answer at an instant. The weights of a row all have one sign. */
     interface Answer {
         void accept(Value row, long weight) throws Exception;
     }
@@ -13,6 +14,11 @@ public interface Stage {
     /** Takes a {@link Change}. The caller will close its instant. */
     void arrive(Tuple change, long instant);
 
-    /** Is called in order of time, once for each instant, after the last change at it. */
-    void close(long instant, Answer answer) throws Exception;
+    /**
+     * Is called in order of time for each instant, after the last change at it.
+     *
+     * @return false if it has paused, and must be called again for this instant. How far it has
+     *     come is in its bag, so a checkpoint can be taken first
+     */
+    boolean close(long instant, Answer answer, BooleanSupplier shouldPause) throws Exception;
 }

@@ -29,6 +29,11 @@ public record StageSpec(
         return new StageSpec(Retention.FOR_EVER, true, "snapshots", LateRows.FAIL, 0);
     }
 
+    /** Any other stage takes what windows have answered, so none of its changes can be refused. */
+    public boolean isWindow() {
+        return delay > 0;
+    }
+
     /** The timers are told of the instants to close, besides those at which changes arrive. */
     public Stage create(Bag bag, LongConsumer timers) {
         if (answersInFull) {

@@ -3,6 +3,7 @@ package dev.weir.core.relation;
 import dev.weir.core.sliding.Shift;
 import dev.weir.core.value.Tuple;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 
 /**
@@ -34,7 +35,9 @@ final class TimeWindow implements Stage {
     }
 
     @Override
-    public void close(long instant, Answer answer) throws Exception {
-        agenda.drain(instant, (input, row, weight) -> answer.accept(row, weight));
+    public boolean close(long instant, Answer answer, BooleanSupplier shouldPause)
+            throws Exception {
+        return agenda.drain(
+                instant, (input, row, weight) -> answer.accept(row, weight), shouldPause);
     }
 }

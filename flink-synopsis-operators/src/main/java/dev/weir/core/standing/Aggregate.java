@@ -16,8 +16,10 @@ import java.math.BigInteger;
 public record Aggregate(Function function, Term argument, CellType type) {
     static final int WIDTH = 3;
 
+    /** The only cell whose size varies. */
+    static final int VALUE = 1;
+
     private static final int COUNT = 0;
-    private static final int VALUE = 1;
 
     /** The code of the sum of all infinities and NaNs. */
     private static final int NOT_FINITE = 2;

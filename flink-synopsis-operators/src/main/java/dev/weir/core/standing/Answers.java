@@ -1,158 +1,254 @@
 package dev.weir.core.standing;
 
+import dev.weir.core.tree.PagedTree;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.NavigableMap;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Puts answers together from what the shards send, and gives them out in their places' order. */
+/**
+ * Puts answers together from what the shards send, and gives them out in their places' order.
+ *
+ * <p>An at-least-once checkpoint also holds parts from behind its barrier, which come again after a
+ * restore and would count twice. So each part names the last barrier that it followed, and a
+ * restore drops those that followed its own.
+ */
 public final class Answers {
-    private static final int CACHED_PLANS = 20_000;
+    private static final int MERGES_PER_STEP = 1024;
 
-    private final Plan.Compiler compiler;
+    private final Plans plans;
     private final Limits limits;
     private final Printer printer;
+    private final Piles piles;
+    private final boolean placesAreFixed;
     private final Consumer<String> out;
-    private final Map<Long, Unfinished> unfinished = new HashMap<>();
+    private final Map<Long, Answer> answers = new HashMap<>();
 
-    /** The places of the answers that have all their parts. */
-    private final Queue<Long> ready = new PriorityQueue<>();
+    /** The answers that have all their parts. */
+    private final Queue<Answer> ready =
+            new PriorityQueue<>(Comparator.comparingLong(Answer::place));
 
-    private final Map<Long, Tuple> finished = new HashMap<>();
-    private final Map<String, Plan> plans = new LinkedHashMap<>(16, 0.75f, true);
+    /** For a barrier, the first place that was given out for an order behind it. */
+    private final NavigableMap<Long, Long> firstPlaces = new TreeMap<>();
+
+    private @Nullable Assembly assembly;
     private long nextPlace;
 
     /** Turns answers into text. */
     public interface Printer {
         /** May throw a {@link Refusal}. */
-        String rows(Order invocation, List<CellType> types, List<Tuple> rows);
+        String rows(Order.Label label, boolean isComplete, List<CellType> types, List<Tuple> rows);
 
         String error(Order.Label label, String reason);
     }
 
-    private static final class Unfinished {
-        private final List<Tuple> parts = new ArrayList<>();
-        private @Nullable Order order;
-        private long shards;
-    }
-
-    public Answers(Plan.Compiler compiler, Limits limits, Printer printer, Consumer<String> out) {
-        this.compiler = compiler;
+    /**
+     * Starts without answers.
+     *
+     * @param overflow holds the parts for which the heap has no room
+     * @param placesAreFixed whether a command that is ordered again gets the place that it had
+     */
+    public Answers(
+            Plan.Compiler compiler,
+            Limits limits,
+            Printer printer,
+            PagedTree overflow,
+            boolean placesAreFixed,
+            Consumer<String> out) {
+        this.plans = new Plans(compiler);
         this.limits = limits;
         this.printer = printer;
+        this.piles = new Piles(overflow);
+        this.placesAreFixed = placesAreFixed;
         this.out = out;
     }
 
     public void accept(Order order) {
         if (order.place() != Order.NO_PLACE) {
-            add(Part.of(Part.ORDER, order.place(), order.toTuple()));
+            add(Part.behind(order.barrier(), Part.of(Part.ORDER, order.place(), order.toTuple())));
         }
     }
 
     public void add(Tuple part) {
-        long place = Part.placeOf(part);
-        if (Part.kindOf(part) == Part.LINE) {
-            finished.put(place, part);
+        if (Part.placeOf(part) < nextPlace) {
             return;
         }
-        Unfinished answer = unfinished.computeIfAbsent(place, absent -> new Unfinished());
-        answer.parts.add(part);
-        if (Part.kindOf(part) == Part.ORDER) {
-            answer.order = Order.from(part);
-        } else if (Part.kindOf(part) == Part.END) {
-            answer.shards += part.getLong(0);
-        }
-        if (answer.order != null
-                && (answer.order.kind() != Order.Kind.INVOKE || answer.shards == Rows.SHARDS)) {
-            ready.add(place);
+        Answer answer = answerOf(part);
+        if (!answer.has(Part.LINE) && !answer.hasAllParts()) {
+            answer.receive(part).add(part);
+            if (answer.hasAllParts()) {
+                ready.add(answer);
+            }
         }
     }
 
-    public List<Tuple> save() {
-        List<Tuple> saved = new ArrayList<>(List.of(Tuple.of(nextPlace)));
-        unfinished.values().forEach(answer -> saved.addAll(answer.parts));
-        saved.addAll(finished.values());
+    private Answer answerOf(Tuple part) {
+        return answers.computeIfAbsent(Part.placeOf(part), place -> new Answer(piles, place));
+    }
+
+    /** Whether so many parts wait that the input should slow down. */
+    public boolean isBehind() {
+        return piles.isHeapFull() && !ready.isEmpty();
+    }
+
+    /** What the tree does not hold. */
+    public List<Tuple> save(long checkpoint) {
+        firstPlaces.headMap(checkpoint).clear();
+        long resumeAt =
+                placesAreFixed || firstPlaces.isEmpty()
+                        ? nextPlace
+                        : firstPlaces.firstEntry().getValue();
+        List<Tuple> saved = new ArrayList<>(List.of(Tuple.of(resumeAt, checkpoint)));
+        answers.values().forEach(answer -> answer.saveTo(saved));
         return saved;
     }
 
     public void restore(List<Tuple> saved) {
-        if (!saved.isEmpty()) {
-            nextPlace = saved.get(0).getLong(0);
-            saved.subList(1, saved.size()).forEach(this::add);
+        if (saved.isEmpty()) {
+            return;
         }
+        Tuple head = saved.get(0);
+        nextPlace = head.getLong(0);
+        // The first release saved no checkpoint.
+        long checkpoint = head.size() > 1 ? head.getLong(1) : Long.MAX_VALUE;
+        for (Tuple part : saved.subList(1, saved.size())) {
+            if (isValid(part, checkpoint)) {
+                answerOf(part).receive(part).addToHeap(part);
+            }
+        }
+        piles.restore(
+                part -> {
+                    boolean isValid = isValid(part, checkpoint);
+                    if (isValid) {
+                        answerOf(part).receive(part).addFromTree(part);
+                    }
+                    return isValid;
+                });
+        answers.values().stream()
+                .filter(answer -> answer.has(Part.LINE) || answer.hasAllParts())
+                .forEach(ready::add);
     }
 
-    /** Gives out an answer, or finishes one. Returns false if it can do neither. */
+    private boolean isValid(Tuple part, long checkpoint) {
+        return Part.barrierOf(part) < checkpoint && Part.placeOf(part) >= nextPlace;
+    }
+
+    /** Gives out an answer, or does a little to finish one. Returns false if it can do neither. */
     public boolean step() {
-        Tuple next = finished.remove(nextPlace);
-        if (next != null) {
-            nextPlace++;
-            if (!next.isNull(0)) {
-                out.accept(next.get(0).text());
-            }
+        if (assembly != null) {
+            assembly = assembly.step() ? assembly : null;
             return true;
         }
-        Long place = ready.poll();
-        if (place == null) {
+        Answer next = answers.get(nextPlace);
+        if (next != null && next.has(Part.LINE) && !next.equals(ready.peek())) {
+            giveOut(next);
+            return true;
+        }
+        if (ready.isEmpty()) {
             return false;
         }
         // Also ahead of its turn, as the sides of a join can be far larger than its answer.
-        add(Part.of(Part.LINE, place, lineOf(Objects.requireNonNull(unfinished.remove(place)))));
+        assembly = new Assembly(ready.remove());
         return true;
     }
 
-    private Value lineOf(Unfinished answer) {
-        Order order = Objects.requireNonNull(answer.order);
-        if (order.kind() != Order.Kind.INVOKE) {
-            return order.kind() == Order.Kind.ERROR
-                    ? Value.of(printer.error(order.label(), order.text()))
-                    : Value.NULL;
+    private void giveOut(Answer answer) {
+        String line = answer.line();
+        answer.discardLine();
+        answers.remove(nextPlace);
+        firstPlaces.putIfAbsent(answer.orderBarrier(), nextPlace++);
+        if (!line.isEmpty()) {
+            out.accept(line);
         }
-        try {
-            Plan plan = planOf(order.text());
+    }
+
+    /** Turns the parts of an answer into its line. They stay until then, so it saves nothing. */
+    private final class Assembly {
+        private final Answer answer;
+        private @Nullable BooleanSupplier computation;
+
+        Assembly(Answer answer) {
+            this.answer = answer;
+        }
+
+        /** Returns whether there is more to do. */
+        boolean step() {
+            try {
+                if (!answer.has(Part.LINE)) {
+                    computation = computation == null ? start(answer.order()) : computation;
+                    if (computation.getAsBoolean()) {
+                        return true;
+                    }
+                }
+            } catch (Refusal e) {
+                answer.finish(Value.of(printer.error(answer.order().label(), e.getMessage())));
+            }
+            computation = null;
+            return !answer.discardSomeInput();
+        }
+
+        private BooleanSupplier start(Order order) {
+            if (order.kind() == Order.Kind.ERROR) {
+                throw new Refusal("%s", order.text());
+            }
+            if (order.kind() != Order.Kind.INVOKE) {
+                answer.finish(Value.NULL);
+                return () -> false;
+            }
+            answer.checkRefusals();
+            Plan plan = plans.of(order.text());
+            Tally tally = new Tally(plan.result(), limits);
+            BooleanSupplier input = plan.isJoin() ? join(plan, tally) : merge(tally);
+            return () -> {
+                boolean hasMore = input.getAsBoolean();
+                if (!hasMore) {
+                    print(order, plan, tally);
+                }
+                return hasMore;
+            };
+        }
+
+        private BooleanSupplier join(Plan plan, Tally tally) {
+            Piles.Pile left = answer.parts(Part.LEFT);
+            Piles.Pile right = answer.parts(Part.RIGHT);
+            Limits.checkJoinInput(left.size() + right.size(), left.bytes() + right.bytes());
+            return new PairJoin(plan).start(List.of(left, right), tally);
+        }
+
+        private BooleanSupplier merge(Tally tally) {
+            Iterator<Tuple> partials = answer.parts(Part.RESULT).iterator();
+            return () -> {
+                for (int i = 0; i < MERGES_PER_STEP && partials.hasNext(); i++) {
+                    tally.merge(partials.next());
+                }
+                return partials.hasNext();
+            };
+        }
+
+        private void print(Order order, Plan plan, Tally tally) {
+            boolean isComplete = order.span().isComplete() && !answer.has(Part.INCOMPLETE);
             Value line =
                     Value.of(
                             printer.rows(
-                                    order, plan.result().types(), resultOf(plan, answer.parts)));
+                                    order.label(),
+                                    isComplete,
+                                    plan.result().types(),
+                                    tally.finish()));
             if (line.bytes().length > limits.answerBytes()) {
                 throw limits.tooManyBytes();
             }
-            return line;
-        } catch (Refusal e) {
-            return Value.of(printer.error(order.label(), e.getMessage()));
+            answer.finish(line);
         }
-    }
-
-    private Plan planOf(String sql) {
-        Plan plan = plans.computeIfAbsent(sql, compiler::compile);
-        if (plans.size() > CACHED_PLANS) {
-            plans.remove(plans.keySet().iterator().next());
-        }
-        return plan;
-    }
-
-    private List<Tuple> resultOf(Plan plan, List<Tuple> parts) {
-        Tally tally = new Tally(plan.result(), limits);
-        List<List<Tuple>> sides = List.of(new ArrayList<>(), new ArrayList<>());
-        for (Tuple part : parts) {
-            switch (Part.kindOf(part)) {
-                case Part.LEFT, Part.RIGHT -> sides.get(Part.kindOf(part)).add(part);
-                case Part.RESULT -> tally.merge(part);
-                case Part.REFUSAL -> throw new Refusal("%s", part.get(0).text());
-                default -> {}
-            }
-        }
-        if (plan.isJoin()) {
-            new PairJoin(plan).run(sides, tally);
-        }
-        return tally.finish();
     }
 }

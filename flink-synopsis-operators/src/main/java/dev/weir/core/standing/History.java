@@ -20,7 +20,12 @@ public final class History {
 
     public static final int BLOCKS_PER_PAGE = 8;
 
-    // The cells of a block's key, after its table and its latest time.
+    /** Wide rows make shorter blocks, as a page holds several and is read and written whole. */
+    private static final long BLOCK_BYTES = 32 << 10;
+
+    // The cells of a block's key.
+    private static final int TABLE = 0;
+    private static final int LATEST = 1;
     private static final int SEQUENCE = 2;
     private static final int EARLIEST = 3;
     private static final int WIDTH = 4;
@@ -29,27 +34,49 @@ public final class History {
     private final IntFunction<PagedTree> trees;
     private final BitSet shards;
     private final int tables;
+    private final long blockSpan;
+    private final Evictions evictions;
     private long lastSequence;
+    private long openBytes;
 
     /**
      * Takes over stored rows.
      *
      * @param trees gives a shard's tree, which is valid until it is asked for another
+     * @param retention rows further apart share no block, or one from the future would hold the
+     *     rest
      * @param lastSequence at least that of any stored block
      */
-    public History(IntFunction<PagedTree> trees, BitSet shards, int tables, long lastSequence) {
+    public History(
+            IntFunction<PagedTree> trees,
+            BitSet shards,
+            int tables,
+            long retention,
+            long lastSequence) {
+        this.blockSpan = retention;
         this.trees = trees;
         this.shards = shards;
         this.tables = tables;
         this.lastSequence = lastSequence;
+        this.evictions = new Evictions(tables);
+    }
+
+    public Evictions evictions() {
+        return evictions;
     }
 
     public long lastSequence() {
         return lastSequence;
     }
 
+    /** A copy. */
     BitSet shards() {
-        return shards;
+        return (BitSet) shards.clone();
+    }
+
+    /** Notes a row that had expired before it came. */
+    void refuse(Tuple row) {
+        evictions.add((int) row.getLong(Rows.TABLE), Rows.timeOf(row), Rows.timeOf(row));
     }
 
     void add(Tuple row) {
@@ -57,11 +84,14 @@ public final class History {
             flush();
         }
         openBlock.add(row);
+        openBytes += row.weight();
     }
 
     private boolean fitsOpenBlock(Tuple row) {
         Tuple first = openBlock.get(0);
         return openBlock.size() < BLOCK_ROWS
+                && openBytes < BLOCK_BYTES
+                && Math.abs((double) Rows.timeOf(row) - Rows.timeOf(first)) <= blockSpan
                 && first.getLong(Rows.SHARD) == row.getLong(Rows.SHARD)
                 && first.getLong(Rows.TABLE) == row.getLong(Rows.TABLE);
     }
@@ -84,6 +114,7 @@ public final class History {
             }
         }
         openBlock.clear();
+        openBytes = 0;
         Tuple key =
                 Tuple.of(first.getLong(Rows.TABLE), latest, ++lastSequence, earliest, first.size());
         trees.apply((int) first.getLong(Rows.SHARD)).put(key, block);
@@ -123,7 +154,12 @@ public final class History {
     Walk sweep(long horizon) {
         BitSet all = new BitSet();
         all.set(0, tables);
-        return new Walk(all, Long.MIN_VALUE, horizon, (tree, key, block) -> tree.remove(key));
+        return new Walk(all, Long.MIN_VALUE, horizon, this::evict);
+    }
+
+    private void evict(PagedTree tree, Tuple key, Tuple block) {
+        tree.remove(key);
+        evictions.add((int) key.getLong(TABLE), key.getLong(EARLIEST), key.getLong(LATEST));
     }
 
     /** A walk that shows the rows after a time which are stored now, and none that come later. */

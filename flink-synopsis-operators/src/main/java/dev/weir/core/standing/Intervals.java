@@ -10,13 +10,15 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the ranges that hold a value, in O(log n) for each one found.
  *
  * <p>The ranges are sorted by their low ends, and the middle of every stretch knows the stretch's
  * highest end. Ends are stored as their ranks, which are small ints whatever the type. After a
- * change, the next search builds all this anew.
+ * change, the next search builds all this anew. So that a trickle of new ranges does not rebuild a
+ * large tree each time, they gather in a smaller one until that is a quarter of its size.
  */
 final class Intervals<T> {
     private static final int LOW = 0;
@@ -24,8 +26,12 @@ final class Intervals<T> {
     private static final int HIGHEST = 2;
     private static final int WIDTH = 3;
 
+    private static final int CHEAP_TO_REBUILD = 64;
+
     private final List<Entry<T>> entries = new ArrayList<>(1);
     private final Predicate<T> isAlive;
+    private @Nullable Intervals<T> newer;
+    private int size;
     private int dead;
     private boolean hasChanged;
 
@@ -43,6 +49,13 @@ final class Intervals<T> {
     }
 
     void add(Range range, T owner) {
+        size++;
+        if (!hasChanged && entries.size() > CHEAP_TO_REBUILD) {
+            newer = newer == null ? new Intervals<>(isAlive) : newer;
+            newer.add(range, owner);
+            hasChanged = 4 * newer.size > entries.size();
+            return;
+        }
         entries.add(
                 new Entry<>(
                         Objects.requireNonNullElse(range.low(), Value.NULL),
@@ -54,11 +67,11 @@ final class Intervals<T> {
     /** Notes that an owner of so many ranges is no longer alive. Returns whether none is left. */
     boolean forget(int ranges) {
         dead += ranges;
-        if (2 * dead >= entries.size()) {
+        if (2 * dead >= size) {
             purge();
             hasChanged = true;
         }
-        return entries.isEmpty();
+        return size == 0;
     }
 
     /**
@@ -69,7 +82,8 @@ final class Intervals<T> {
         if (hasChanged) {
             rebuild();
         }
-        return stab(rankOf(value), 0, ranks.length / WIDTH, found);
+        boolean isFound = stab(rankOf(value), 0, ranks.length / WIDTH, found);
+        return (newer != null && newer.stab(value, found)) || isFound;
     }
 
     private boolean stab(int rank, int from, int to, Consumer<T> found) {
@@ -113,7 +127,12 @@ final class Intervals<T> {
     }
 
     private void purge() {
+        for (Intervals<T> level = newer; level != null; level = level.newer) {
+            entries.addAll(level.entries);
+        }
+        newer = null;
         entries.removeIf(entry -> !isAlive.test(entry.owner()));
+        size = entries.size();
         dead = 0;
     }
 

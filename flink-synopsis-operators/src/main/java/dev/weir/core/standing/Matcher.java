@@ -18,9 +18,6 @@ final class Matcher {
     /** A trim visits every filter. Until then, the windows leave out the expired matches. */
     private static final int SWEEPS_PER_TRIM = 8;
 
-    /** A reference and a time, with the room that their arrays have to spare. */
-    private static final int MATCH_BYTES = 16;
-
     private final History history;
     private final long maxBytes;
     private final QueryIndex index = new QueryIndex();
@@ -33,6 +30,10 @@ final class Matcher {
     private long sweeps;
     private long kept;
     private long bytes;
+    private boolean postpones;
+
+    /** Whether some of the filters that wait have been postponed once already. */
+    private boolean isOverdue;
 
     Matcher(History history, long maxBytes) {
         this.history = history;
@@ -47,10 +48,14 @@ final class Matcher {
         waiting.add(matches);
     }
 
+    void postpone(boolean newcomers) {
+        postpones = newcomers;
+        isOverdue |= !newcomers && !waiting.isEmpty();
+    }
+
     void close(Matches matches) {
         kept -= matches.size();
-        bytes -= matches.bytes();
-        matches.enter(Phase.CLOSED);
+        bytes -= matches.close();
         waiting.remove(matches);
         if (indexed.remove(matches)) {
             index.remove(matches);
@@ -68,17 +73,17 @@ final class Matcher {
         filters.probe(
                 row,
                 matches -> {
-                    if (!matches.is(Phase.CLOSED) && matches.offer(row)) {
+                    if (matches.accepts(row)) {
                         keepers.add(matches);
                     }
                 });
         if (keepers.isEmpty()) {
             return;
         }
-        long share = MATCH_BYTES + Rows.bytesOf(row) / keepers.size();
-        keepers.forEach(matches -> matches.charge(share));
+        Matches.Kept shared = new Matches.Kept(row, keepers.size());
+        keepers.forEach(matches -> matches.keep(shared));
         kept += keepers.size();
-        bytes += share * keepers.size();
+        bytes += shared.totalBytes();
         keepers.clear();
         if (bytes > maxBytes) {
             closeLargest();
@@ -100,20 +105,19 @@ final class Matcher {
             return;
         }
         kept = 0;
-        bytes = 0;
         for (Matches matches : indexed) {
-            matches.trim(horizon);
+            bytes -= matches.trim(horizon);
             kept += matches.size();
-            bytes += matches.bytes();
         }
     }
 
     /** Does a little of the backfill. Returns false if there was nothing to do. */
-    boolean step() {
+    boolean step(boolean isUrgent) {
         if (backfill == null) {
-            if (waiting.isEmpty()) {
+            if (waiting.isEmpty() || (postpones && !isOverdue && !isUrgent)) {
                 return false;
             }
+            isOverdue = false;
             backfill = startBackfill();
         } else if (!backfill.step()) {
             filling.forEach(matches -> matches.enter(Phase.READY));

@@ -14,12 +14,18 @@ import org.jspecify.annotations.Nullable;
  * @param span for a registration, the times that can be in its window; for an invocation, those
  *     that are; for an expiry, those that stay
  * @param text the query's SQL, or the reason for an error
+ * @param barrier the last checkpoint whose barrier was sent before it, or zero
  */
-public record Order(Kind kind, long place, long query, Span span, String text, Label label) {
+public record Order(
+        Kind kind, long place, long query, Span span, String text, Label label, long barrier) {
     public static final long NO_PLACE = -1;
 
     /** How many cells {@link #toTuple} has. */
     public static final int WIDTH = 10;
+
+    // The barrier shares a cell with the kind, so that state which has none reads as zero.
+    static final int KIND_BITS = 8;
+    static final long KIND_MASK = (1 << KIND_BITS) - 1;
 
     private static final List<Kind> KINDS = List.of(Kind.values());
 
@@ -49,6 +55,19 @@ public record Order(Kind kind, long place, long query, Span span, String text, L
     /** The time and the query's id as the command wrote them, where it did. */
     public record Label(@Nullable String at, @Nullable String id) {
         public static final Label NONE = new Label(null, null);
+
+        /** In characters. */
+        public int length() {
+            return (at == null ? 0 : at.length()) + (id == null ? 0 : id.length());
+        }
+    }
+
+    public Order(Kind kind, long place, long query, Span span, String text, Label label) {
+        this(kind, place, query, span, text, label, 0);
+    }
+
+    public Order behind(long checkpoint) {
+        return new Order(kind, place, query, span, text, label, checkpoint);
     }
 
     public static Order of(Kind kind, long place, long query, String text, Label label) {
@@ -58,7 +77,7 @@ public record Order(Kind kind, long place, long query, Span span, String text, L
     public Tuple toTuple() {
         Tuple cells =
                 Tuple.of(
-                                KINDS.indexOf(kind),
+                                barrier << KIND_BITS | KINDS.indexOf(kind),
                                 place,
                                 query,
                                 span.after(),
@@ -74,7 +93,7 @@ public record Order(Kind kind, long place, long query, Span span, String text, L
 
     public static Order from(Tuple cells) {
         return new Order(
-                KINDS.get((int) cells.getLong(0)),
+                KINDS.get((int) (cells.getLong(0) & KIND_MASK)),
                 cells.getLong(1),
                 cells.getLong(2),
                 new Span(
@@ -85,6 +104,7 @@ public record Order(Kind kind, long place, long query, Span span, String text, L
                 cells.get(7).text(),
                 new Label(
                         cells.isNull(8) ? null : cells.get(8).text(),
-                        cells.isNull(9) ? null : cells.get(9).text()));
+                        cells.isNull(9) ? null : cells.get(9).text()),
+                cells.getLong(0) >>> KIND_BITS);
     }
 }

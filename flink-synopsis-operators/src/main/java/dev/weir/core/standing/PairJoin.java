@@ -6,20 +6,32 @@ import dev.weir.core.query.Predicate.Edge;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 
 /**
  * Joins the matches of two sides at an invocation. One side is hashed on the equalities, and sorted
- * by the term that most of the other comparisons bound.
+ * by the term that most of the other comparisons bound. A side that is too large for that is taken
+ * in chunks, and the other side is read once for each.
  */
 final class PairJoin {
+    private static final long CHUNK_BYTES = 48 << 20;
+
+    /** What the index adds to a row. */
+    private static final int INDEX_BYTES = 200;
+
+    /** A step tests so many pairs, or reads rows of so many bytes. */
+    private static final int WORK_PER_STEP = 1 << 18;
+
     private final List<Term> terms;
     private final List<List<Term>> keys = List.of(new ArrayList<>(), new ArrayList<>());
 
@@ -89,43 +101,97 @@ final class PairJoin {
         return terms.get(term).sides() >> 1;
     }
 
-    void run(List<List<Tuple>> sides, Tally tally) {
-        Limits.checkJoinRows((long) sides.get(0).size() + sides.get(1).size());
-        Map<Tuple, List<Sorted>> buckets = index(sides.get(inner));
-        List<Tuple> outer = sides.get(1 - inner);
-        List<List<Sorted>> partners = new ArrayList<>(outer.size());
-        long pairs = 0;
-        for (Tuple row : outer) {
-            Tuple key = Term.evaluateAll(keys.get(1 - inner), row, row);
-            List<Sorted> candidates = narrow(row, buckets.getOrDefault(key, List.of()));
-            partners.add(candidates);
-            pairs += candidates.size();
+    /** Returns the steps of the join, each of which says whether there is more to do. */
+    BooleanSupplier start(List<Iterable<Tuple>> sides, Tally tally) {
+        return new Run(sides, tally);
+    }
+
+    private final class Run implements BooleanSupplier {
+        private final Iterator<Tuple> unindexed;
+        private final Iterable<Tuple> outer;
+        private final Tally tally;
+        private Map<Tuple, List<Sorted>> buckets;
+        private Iterator<Tuple> unprobed;
+        private Tuple row = Tuple.EMPTY;
+        private Iterator<Sorted> partners = Collections.emptyIterator();
+        private long pairs;
+
+        /** A join of one chunk first counts its pairs, so that too many are refused cheaply. */
+        private boolean onlyCounts;
+
+        Run(List<Iterable<Tuple>> sides, Tally tally) {
+            this.tally = tally;
+            unindexed = sides.get(inner).iterator();
+            outer = sides.get(1 - inner);
+            buckets = indexChunk(unindexed);
+            unprobed = outer.iterator();
+            onlyCounts = !unindexed.hasNext();
         }
-        if (pairs > Limits.JOIN_PAIRS) {
-            throw new Refusal(
-                    "The join has %,d pairs to test, which is over the limit of %,d. Shorten its"
-                            + " window, or add a condition.",
-                    pairs, Limits.JOIN_PAIRS);
-        }
-        for (int i = 0; i < outer.size(); i++) {
-            for (Sorted partner : partners.get(i)) {
-                Tuple left = inner == 0 ? partner.row() : outer.get(i);
-                Tuple right = inner == 0 ? outer.get(i) : partner.row();
-                if (rest.holds(left, right)) {
-                    tally.add(left, right);
+
+        @Override
+        public boolean getAsBoolean() {
+            long work = 0;
+            while (work++ < WORK_PER_STEP) {
+                if (partners.hasNext()) {
+                    test(partners.next().row());
+                } else if (unprobed.hasNext()) {
+                    row = unprobed.next();
+                    work += row.weight();
+                    probe();
+                } else {
+                    return startNextPass();
                 }
             }
+            return true;
+        }
+
+        private void probe() {
+            Tuple key = Term.evaluateAll(keys.get(1 - inner), row, row);
+            List<Sorted> candidates = narrow(row, buckets.getOrDefault(key, List.of()));
+            pairs += candidates.size();
+            Limits.checkJoinPairs(pairs);
+            if (!onlyCounts) {
+                partners = candidates.iterator();
+            }
+        }
+
+        private void test(Tuple partner) {
+            Tuple left = inner == 0 ? partner : row;
+            Tuple right = inner == 0 ? row : partner;
+            if (rest.holds(left, right)) {
+                tally.add(left, right);
+            }
+        }
+
+        private boolean startNextPass() {
+            partners = Collections.emptyIterator();
+            if (onlyCounts) {
+                onlyCounts = false;
+                pairs = 0;
+            } else {
+                // First, so that two chunks are never on the heap together.
+                buckets.clear();
+                if (!unindexed.hasNext()) {
+                    return false;
+                }
+                buckets = indexChunk(unindexed);
+            }
+            unprobed = outer.iterator();
+            return true;
         }
     }
 
-    private Map<Tuple, List<Sorted>> index(List<Tuple> rows) {
+    private Map<Tuple, List<Sorted>> indexChunk(Iterator<Tuple> rows) {
         Map<Tuple, List<Sorted>> buckets = new HashMap<>();
-        for (Tuple row : rows) {
+        long bytes = 0;
+        while (bytes < CHUNK_BYTES && rows.hasNext()) {
+            Tuple row = rows.next();
             Tuple key = Term.evaluateAll(keys.get(inner), row, row);
             Tuple value = Term.evaluateAll(List.of(sortedBy), row, row);
             if (!value.isNull(0) && IntStream.range(0, key.size()).noneMatch(key::isNull)) {
                 buckets.computeIfAbsent(key, absent -> new ArrayList<>(1))
                         .add(new Sorted(value, row));
+                bytes += INDEX_BYTES + row.weight();
             }
         }
         buckets.values().forEach(bucket -> bucket.sort(Comparator.comparing(Sorted::value)));

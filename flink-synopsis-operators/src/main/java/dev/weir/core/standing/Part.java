@@ -3,7 +3,10 @@ package dev.weir.core.standing;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
 
-/** A piece of an answer is a tuple of cells, followed by the answer's place and one of these. */
+/**
+ * A piece of an answer is a tuple of cells, followed by the answer's place and one of these kinds.
+ * Above the kind lies the last checkpoint barrier that the part or its order followed.
+ */
 final class Part {
     /** A row of a join's left side. */
     static final int LEFT = 0;
@@ -22,8 +25,13 @@ final class Part {
     /** The {@link Order}. */
     static final int ORDER = 5;
 
-    /** The whole answer, which waits for its turn. NULL if the command has none. */
+    /** The answer or a piece of it, which waits for its turn. NULL if the command has none. */
     static final int LINE = 6;
+
+    /** A shard knows that the answer may lack rows. */
+    static final int INCOMPLETE = 7;
+
+    static final int KINDS = 8;
 
     private Part() {}
 
@@ -41,7 +49,17 @@ final class Part {
     }
 
     static int kindOf(Tuple part) {
-        return (int) part.getLong(part.size() - 1);
+        return (int) (part.getLong(part.size() - 1) & Order.KIND_MASK);
+    }
+
+    static long barrierOf(Tuple part) {
+        return part.getLong(part.size() - 1) >>> Order.KIND_BITS;
+    }
+
+    /** Marks a new part as sent after a barrier, and returns it. */
+    static Tuple behind(long barrier, Tuple part) {
+        part.set(part.size() - 1, barrier << Order.KIND_BITS | kindOf(part));
+        return part;
     }
 
     static long placeOf(Tuple part) {

@@ -2,7 +2,6 @@ package dev.weir.core.standing;
 
 import dev.weir.core.sliding.Shift;
 import dev.weir.core.value.Tuple;
-import dev.weir.core.value.Value;
 
 /** The cells of a stored row. Its table's columns follow them. */
 public final class Rows {
@@ -19,9 +18,10 @@ public final class Rows {
      */
     public static final int LATENESS = 3;
 
-    public static final int FIRST_COLUMN = 4;
+    /** The lateness of a dropped row. It is stored to tell which answers lack it. */
+    public static final long DROPPED = Long.MAX_VALUE;
 
-    private static final int OBJECT_BYTES = 24;
+    public static final int FIRST_COLUMN = 4;
 
     private Rows() {}
 
@@ -29,21 +29,8 @@ public final class Rows {
         return row.getLong(TIME);
     }
 
-    /** About how much heap a row takes. */
-    static long bytesOf(Tuple row) {
-        long bytes = 3L * OBJECT_BYTES + (long) (Long.BYTES + Integer.BYTES) * row.size();
-        for (int cell = FIRST_COLUMN; cell < row.size(); cell++) {
-            if (!row.isLong(cell) && !row.isNull(cell)) {
-                Value value = row.get(cell);
-                bytes +=
-                        2L * OBJECT_BYTES
-                                + (value.isNumber() ? 2 * OBJECT_BYTES : value.bytes().length);
-            }
-        }
-        return bytes;
-    }
-
     static boolean isVisibleAt(Tuple row, long time) {
-        return Shift.add(timeOf(row), row.getLong(LATENESS)) <= time;
+        long lateness = row.getLong(LATENESS);
+        return lateness != DROPPED && Shift.add(timeOf(row), lateness) <= time;
     }
 }

@@ -6,50 +6,75 @@ import dev.weir.core.value.Value;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One subtask's share of the work: its rows, the matches of all queries among them, and the orders
- * that it has yet to carry out. Apart from storing a row, all work is done in {@link #step}.
+ * that it has yet to carry out. Apart from storing a row and compiling a query, all work is done in
+ * {@link #step}.
  */
 public final class Shards {
     /** A sweep visits every shard, so it waits for this many rows and expiries to pay for it. */
     private static final int EVENTS_PER_SWEEP = 1024;
 
+    private static final long QUEUED_BYTES = 16 << 20;
+    private static final int BYTES_PER_TASK = 300;
+
+    /** The number of queries limits what filters up to this size take. Larger ones are weighed. */
+    private static final long USUAL_FILTER_BYTES = 4 << 10;
+
     private final History history;
+    private final TableWatermarks watermarks;
     private final Matcher matcher;
-    private final Plan.Compiler compiler;
+    private final Plans plans;
     private final Limits limits;
     private final Consumer<Tuple> parts;
+
+    /** The queries that keep matches. The invocations of any other scan the history. */
     private final Map<Long, Registered> queries = new HashMap<>();
+
     private final Queue<Task> tasks = new ArrayDeque<>();
     private History.@Nullable Walk sweep;
+
+    /** That of the first task, once it has begun. */
+    private @Nullable Invocation running;
+
     // The first expiry sweeps, as restored rows may be due.
     private long eventsSinceSweep = EVENTS_PER_SWEEP;
     private long horizon = Long.MIN_VALUE;
-    private long watermark = Long.MIN_VALUE;
+    private long queuedBytes;
+    private long filterBytes;
+    private long barrier;
 
-    private record Registered(Plan plan, List<Matches> sides) {}
+    private record Registered(List<Matches> sides, long filterBytes) {}
 
     /** An order, and the shards that still owe their share of it. */
-    private record Task(Order order, BitSet shards) {}
+    private record Task(Order order, BitSet shards) {
+        long bytes() {
+            return BYTES_PER_TASK + order.text().length() + order.label().length();
+        }
+    }
 
     /**
      * Starts without queries.
      *
      * @param parts takes the pieces of answers, for {@link Answers}
      */
-    public Shards(History history, Plan.Compiler compiler, Limits limits, Consumer<Tuple> parts) {
+    public Shards(
+            History history,
+            TableWatermarks watermarks,
+            Plan.Compiler compiler,
+            Limits limits,
+            Consumer<Tuple> parts) {
         this.history = history;
+        this.watermarks = watermarks;
         this.matcher = new Matcher(history, limits.matchBytes());
-        this.compiler = compiler;
+        this.plans = new Plans(compiler);
         this.limits = limits;
         this.parts = parts;
     }
@@ -58,32 +83,54 @@ public final class Shards {
         return matcher.kept();
     }
 
-    public void add(Tuple row) {
-        if (Rows.timeOf(row) > horizon) {
-            eventsSinceSweep++;
-            history.add(row);
-            matcher.match(row);
+    /** Returns false if the row had expired before it came. */
+    public boolean add(Tuple row) {
+        if (Rows.timeOf(row) <= horizon) {
+            history.refuse(row);
+            return false;
         }
+        eventsSinceSweep++;
+        history.add(row);
+        matcher.match(row);
+        return true;
     }
 
     public void accept(Order order) {
-        tasks.add(new Task(order, history.shards()));
+        switch (order.kind()) {
+            // Ahead of the invocations that wait, so that many registrations share a backfill.
+            case REGISTER -> queries.computeIfAbsent(order.query(), query -> register(order));
+            case INVOKE, DROP, EXPIRE -> enqueue(new Task(order, history.shards()));
+            default -> {}
+        }
     }
 
-    /** No row before this time will come, unless it is late. */
-    public void raiseWatermark(long time) {
-        watermark = Math.max(watermark, time);
+    private void enqueue(Task task) {
+        tasks.add(task);
+        queuedBytes += task.bytes();
     }
 
-    public long watermark() {
-        return watermark;
+    /** Whether so many orders wait that the input should slow down. */
+    public boolean isBehind() {
+        return queuedBytes > QUEUED_BYTES;
     }
 
-    /** The invocations that are yet to be answered. */
-    public List<Tuple> save() {
+    /**
+     * While more registrations are expected, no backfill starts for new ones unless orders pile up.
+     */
+    public void postponeBackfill(boolean postpones) {
+        matcher.postpone(postpones);
+    }
+
+    /** The parts that are sent from now on follow this checkpoint's barrier. */
+    public void passBarrier(long checkpoint) {
+        barrier = checkpoint;
+    }
+
+    /** The invocations that are yet to be answered, and that a restore will not order again. */
+    public List<Tuple> save(long checkpoint) {
         List<Tuple> saved = new ArrayList<>();
         for (Task task : tasks) {
-            if (task.order().kind() == Order.Kind.INVOKE) {
+            if (task.order().kind() == Order.Kind.INVOKE && task.order().barrier() < checkpoint) {
                 Tuple cells = task.order().toTuple().resized(Order.WIDTH + 1);
                 cells.set(Order.WIDTH, Value.ofBytes(task.shards().toByteArray()));
                 saved.add(cells);
@@ -97,7 +144,7 @@ public final class Shards {
         BitSet owing = BitSet.valueOf(saved.get(Order.WIDTH).bytes());
         owing.and(history.shards());
         if (!owing.isEmpty()) {
-            tasks.add(new Task(Order.from(saved), owing));
+            enqueue(new Task(Order.from(saved), owing));
         }
     }
 
@@ -108,17 +155,22 @@ public final class Shards {
             return true;
         }
         Task next = tasks.peek();
-        if (next == null || !isDue(next.order())) {
-            return matcher.step();
+        if (next == null || (running == null && !isDue(next.order()))) {
+            return matcher.step(isBehind());
         }
-        Order order = tasks.remove().order();
-        switch (order.kind()) {
-            case REGISTER -> queries.computeIfAbsent(order.query(), query -> register(order));
-            case DROP -> drop(order);
-            case INVOKE -> invoke(next);
-            case EXPIRE -> expire(order.span().after());
-            default -> {}
+        Order order = next.order();
+        if (order.kind() == Order.Kind.INVOKE) {
+            invoke(next);
+            if (!next.shards().isEmpty()) {
+                return true;
+            }
+        } else if (order.kind() == Order.Kind.DROP) {
+            drop(order);
+        } else {
+            expire(order.span().after());
         }
+        running = null;
+        queuedBytes -= tasks.remove().bytes();
         return true;
     }
 
@@ -136,16 +188,20 @@ public final class Shards {
             return true;
         }
         Registered query = queries.get(order.query());
-        return order.span().now() < watermark
+        return order.span().now() < watermarks.watermark()
                 && (query == null
                         || query.sides().stream()
                                 .allMatch(side -> side.is(Phase.READY) || side.is(Phase.CLOSED)));
     }
 
     private @Nullable Registered register(Order order) {
+        long weight = Math.max(0, Plans.bytesOf(order.text()) - USUAL_FILTER_BYTES);
+        if (weight > 0 && filterBytes + weight > limits.matchBytes() / 2) {
+            return null;
+        }
         Plan plan;
         try {
-            plan = compiler.compile(order.text());
+            plan = plans.of(order.text());
         } catch (Refusal e) {
             // Another release accepted it. Its invocations will give the reason.
             return null;
@@ -155,82 +211,45 @@ public final class Shards {
             sides.add(new Matches(plan, side, order.span().after(), order.span().until()));
         }
         sides.forEach(matcher::open);
-        return new Registered(plan, sides);
+        filterBytes += weight;
+        return new Registered(List.copyOf(sides), weight);
     }
 
     private void drop(Order order) {
         Registered query = queries.remove(order.query());
         if (query != null) {
             query.sides().forEach(matcher::close);
+            filterBytes -= query.filterBytes();
         }
     }
 
     private void invoke(Task task) {
-        long place = task.order().place();
+        Order order = task.order();
+        Consumer<Tuple> stamped =
+                part -> parts.accept(Part.behind(Math.max(barrier, order.barrier()), part));
         try {
-            Registered query = queries.get(task.order().query());
-            Plan plan = query != null ? query.plan() : compiler.compile(task.order().text());
-            if (plan.isJoin()) {
-                sendSides(task, plan, query);
-            } else {
-                Tally tally = new Tally(plan.result(), limits);
-                forEachMatch(task, plan, query, 0, row -> tally.add(row, row));
-                tally.partials().forEach(row -> parts.accept(Part.of(Part.RESULT, place, row)));
+            if (running == null) {
+                Plan plan = plans.of(order.text());
+                running = new Invocation(order, plan, limits, task.shards(), stamped);
+                if (plan.sides().stream().anyMatch(side -> mayLackRows(side, order.span()))) {
+                    running.markIncomplete();
+                }
+                Registered query = queries.get(order.query());
+                if (query != null
+                        && query.sides().stream().allMatch(side -> side.is(Phase.READY))
+                        && task.shards().equals(history.shards())) {
+                    running.readMatches(query.sides());
+                    return;
+                }
             }
+            running.scanNextShard(history);
         } catch (Refusal e) {
-            parts.accept(Part.of(Part.REFUSAL, place, Value.of(e.getMessage())));
+            Invocation.refuse(order, e, task.shards(), stamped);
         }
-        parts.accept(Part.of(Part.END, place, Tuple.of(task.shards().cardinality())));
     }
 
-    /** Partners can be in any shard, so they meet where the answer is put together. */
-    private void sendSides(Task task, Plan plan, @Nullable Registered query) {
-        List<Tuple> found = new ArrayList<>();
-        for (int side : new int[] {Part.LEFT, Part.RIGHT}) {
-            Set<Integer> read = plan.sides().get(side).cells();
-            int width = read.isEmpty() ? 0 : Collections.max(read) + 1;
-            forEachMatch(
-                    task,
-                    plan,
-                    query,
-                    side,
-                    row -> {
-                        Tuple cells = new Tuple(width);
-                        read.forEach(cell -> cells.set(cell, row, cell));
-                        found.add(Part.of(side, task.order().place(), cells));
-                        Limits.checkJoinRows(found.size());
-                    });
-        }
-        found.forEach(parts);
-    }
-
-    private void forEachMatch(
-            Task task, Plan plan, @Nullable Registered query, int side, Consumer<Tuple> action) {
-        Order.Span span = task.order().span();
-        Consumer<Tuple> ifVisible =
-                row -> {
-                    if (Rows.isVisibleAt(row, span.now())) {
-                        action.accept(row);
-                    }
-                };
-        if (query != null
-                && query.sides().get(side).is(Phase.READY)
-                && task.shards().equals(history.shards())) {
-            query.sides().get(side).between(span.after(), span.until()).forEach(ifVisible);
-            return;
-        }
-        Condition filter = Condition.of(plan.filterOf(side), plan.terms());
-        for (int shard : task.shards().stream().toArray()) {
-            history.scan(
-                    shard,
-                    plan.sides().get(side).table(),
-                    span.after(),
-                    span.until(),
-                    row -> {
-                        if (filter.holds(row, row)) {
-                            ifVisible.accept(row);
-                        }
-                    });
-        }
+    private boolean mayLackRows(Plan.Side side, Order.Span span) {
+        return !watermarks.hasPassed(side.table(), span.until())
+                || history.evictions().overlaps(side.table(), span.after(), span.until());
     }
 }

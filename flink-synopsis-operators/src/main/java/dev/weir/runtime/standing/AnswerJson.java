@@ -24,19 +24,19 @@ record AnswerJson(Limits limits, ZoneId zone) implements Answers.Printer {
     private static final int NANO_SCALE = 6;
 
     @Override
-    public String rows(Order invocation, List<CellType> types, List<Tuple> rows) {
-        StringBuilder json = start(invocation.label());
-        json.append("\"complete\": ")
-                .append(invocation.span().isComplete())
-                .append(", \"rows\": [");
+    public String rows(
+            Order.Label label, boolean isComplete, List<CellType> types, List<Tuple> rows) {
+        StringBuilder json = start(label);
+        json.append("\"complete\": ").append(isComplete).append(", \"rows\": [");
         for (int i = 0; i < rows.size(); i++) {
             json.append(i == 0 ? "[" : ", [");
             for (int cell = 0; cell < types.size(); cell++) {
                 append(json.append(cell == 0 ? "" : ", "), rows.get(i), cell, types.get(cell));
+                if (json.length() > limits.answerBytes()) {
+                    throw limits.tooManyBytes();
+                }
             }
-            if (json.append(']').length() > limits.answerBytes()) {
-                throw limits.tooManyBytes();
-            }
+            json.append(']');
         }
         return json.append("]}").toString();
     }

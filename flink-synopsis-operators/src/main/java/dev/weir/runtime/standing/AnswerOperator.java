@@ -2,7 +2,9 @@ package dev.weir.runtime.standing;
 
 import dev.weir.core.standing.Answers;
 import dev.weir.core.standing.Order;
+import dev.weir.core.tree.PagedTree;
 import dev.weir.core.value.Tuple;
+import dev.weir.runtime.state.KeyedPages;
 import dev.weir.runtime.state.StoredTuples;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.checkpoint.SavepointType;
@@ -20,25 +22,50 @@ final class AnswerOperator extends AbstractStreamOperator<String>
         implements TwoInputStreamOperator<Tuple, Tuple, String> {
     private static final long serialVersionUID = 1L;
 
-    private final StandingSpec spec;
+    private static final Integer ONLY_KEY = 0;
 
+    private final StandingSpec spec;
+    private final boolean isReplay;
+
+    private transient KeyedPages<Integer> pages;
     private transient StoredTuples saved;
     private transient Answers answers;
     private transient Slices slices;
     private transient boolean isStopping;
 
-    AnswerOperator(StandingSpec spec) {
+    AnswerOperator(StandingSpec spec, boolean isReplay) {
         this.spec = spec;
+        this.isReplay = isReplay;
+    }
+
+    /** It has keyed state only to hold what is too much for the heap. */
+    static Integer keyOf(@SuppressWarnings("unused") Tuple input) {
+        return ONLY_KEY;
+    }
+
+    @Override
+    public boolean hasKeyContext1() {
+        return false;
+    }
+
+    @Override
+    public boolean hasKeyContext2() {
+        return false;
     }
 
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
+        pages = new KeyedPages<>();
+        pages.open(getKeyedStateBackend(), "standing answers 1");
+        setCurrentKey(ONLY_KEY);
         saved = StoredTuples.ofEach(context.getOperatorStateStore(), "answers");
         answers =
                 new Answers(
                         spec.compiler(),
                         spec.limits(),
                         new AnswerJson(spec.limits(), spec.tables().zone()),
+                        new PagedTree(pages),
+                        isReplay,
                         line -> output.collect(new StreamRecord<>(line)));
         answers.restore(saved.restored());
     }
@@ -55,7 +82,8 @@ final class AnswerOperator extends AbstractStreamOperator<String>
 
     @Override
     public void snapshotState(StateSnapshotContext context) throws Exception {
-        saved.save(answers.save());
+        pages.flush();
+        saved.save(answers.save(context.getCheckpointId()));
     }
 
     @Override
@@ -68,12 +96,14 @@ final class AnswerOperator extends AbstractStreamOperator<String>
     public void processElement1(StreamRecord<Tuple> part) {
         answers.add(part.getValue());
         slices.poke();
+        slices.workWhile(answers::isBehind);
     }
 
     @Override
     public void processElement2(StreamRecord<Tuple> order) {
         answers.accept(Order.from(order.getValue()));
         slices.poke();
+        slices.workWhile(answers::isBehind);
     }
 
     @Override

@@ -56,6 +56,11 @@ record Command(long number, Kind kind, long time, Label label, String text, Wind
         return Objects.requireNonNull(label.id());
     }
 
+    /** Those that vary in number: of its SQL and its id. */
+    int characters() {
+        return text.length() + id().length();
+    }
+
     /** A wrong line becomes a command of the kind ERROR, whose time is the least if it has none. */
     static Command parse(long number, String line, ZoneId zone) {
         long time = Long.MIN_VALUE;

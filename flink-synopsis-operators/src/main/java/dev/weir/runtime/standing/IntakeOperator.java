@@ -1,11 +1,12 @@
 package dev.weir.runtime.standing;
 
-import dev.weir.core.sliding.LateRows;
 import dev.weir.core.sliding.Shift;
 import dev.weir.core.standing.History;
 import dev.weir.core.standing.Rows;
 import dev.weir.core.standing.Times;
 import dev.weir.core.value.Tuple;
+import dev.weir.runtime.LastingAdmission;
+import dev.weir.runtime.LastingAdmission.Loss;
 import dev.weir.runtime.state.StoredTuples;
 import dev.weir.runtime.table.FieldCodec;
 import dev.weir.runtime.table.RowDataReader;
@@ -13,11 +14,11 @@ import java.io.IOException;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.apache.flink.api.common.TaskInfo;
-import org.apache.flink.metrics.Counter;
+import org.apache.flink.api.common.state.OperatorStateStore;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -33,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 /** Turns the records of one table into {@link Rows}, and deals them out to the shards. */
 @SuppressWarnings("NullAway.Init") // Flink calls initializeState and open first.
 final class IntakeOperator<T> extends AbstractStreamOperator<Tuple>
-        implements OneInputStreamOperator<T, Tuple> {
+        implements OneInputStreamOperator<T, Tuple>, BoundedOneInput {
     private static final long serialVersionUID = 1L;
 
     private final StandingSpec spec;
@@ -42,20 +43,25 @@ final class IntakeOperator<T> extends AbstractStreamOperator<Tuple>
     private final RowDataReader reader;
     private final int[] storedFields;
     private final int width;
+    private final int rowtime;
     private final @Nullable String paceGroup;
 
     private transient StoredTuples saved;
     private transient @Nullable Pace pace;
-    private transient Counter lateRows;
+    private transient LastingAdmission admission;
+    private transient TableClock clock;
     private transient Tuple fields;
-    private transient long watermark;
-    private transient boolean isIdle;
     private transient long dealt;
 
+    /** A row without event time that waits for the first row with one. */
+    private transient @Nullable Tuple beforeAnyTime;
+
     /** The inputs of one pace group wait for each other. */
-    IntakeOperator(StandingSpec spec, int table, DataType type, @Nullable String paceGroup) {
+    IntakeOperator(
+            StandingSpec spec, int table, DataType type, int rowtime, @Nullable String paceGroup) {
         this.spec = spec;
         this.table = table;
+        this.rowtime = rowtime;
         this.paceGroup = paceGroup;
         List<LogicalType> types = type.getLogicalType().getChildren();
         width = Rows.FIRST_COLUMN + types.size();
@@ -74,22 +80,29 @@ final class IntakeOperator<T> extends AbstractStreamOperator<Tuple>
 
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
+        OperatorStateStore store = context.getOperatorStateStore();
         // Not union state, which would stop checkpoints once one subtask has read all its files.
-        saved = StoredTuples.ofEach(context.getOperatorStateStore(), "progress");
-        // After rescaling, a subtask reads other partitions, for which its watermark does not hold.
-        boolean isOwn = saved.restored().stream().allMatch(old -> old.getLong(1) == position());
-        watermark = isOwn ? saved.restoredWatermark() : Long.MIN_VALUE;
-    }
-
-    private long position() {
-        TaskInfo task = getRuntimeContext().getTaskInfo();
-        return (long) task.getNumberOfParallelSubtasks() << Integer.SIZE
-                | task.getIndexOfThisSubtask();
+        saved = StoredTuples.ofEach(store, "progress");
+        admission = new LastingAdmission(this, store, spec.lateRows(), false, Loss.LATE_ROWS);
+        Announcer announcer =
+                new Announcer(
+                        table,
+                        getRuntimeContext().getTaskInfo(),
+                        output,
+                        getProcessingTimeService());
+        clock =
+                new TableClock(
+                        name(),
+                        spec.allowedLateness(),
+                        saved.restoredWatermark(0),
+                        getProcessingTimeService(),
+                        announcer);
     }
 
     @Override
     public void snapshotState(StateSnapshotContext context) throws Exception {
-        saved.save(List.of(Tuple.of(watermark, position())));
+        saved.save(List.of(Tuple.of(clock.save())));
+        admission.save();
     }
 
     @Override
@@ -97,7 +110,6 @@ final class IntakeOperator<T> extends AbstractStreamOperator<Tuple>
     public void open() throws Exception {
         converter.open(getUserCodeClassloader());
         fields = new Tuple(storedFields.length);
-        lateRows = getMetricGroup().counter("numLateRows");
         if (paceGroup != null) {
             String member = table + "/" + getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
             pace = new Pace(getRuntimeContext().getGlobalAggregateManager(), paceGroup, member);
@@ -110,8 +122,7 @@ final class IntakeOperator<T> extends AbstractStreamOperator<Tuple>
 
     @Override
     public void processElement(StreamRecord<T> record) throws Exception {
-        long time = record.getTimestamp();
-        if (time == Long.MIN_VALUE) {
+        if (rowtime == RowtimeField.NONE && record.getTimestamp() == Long.MIN_VALUE) {
             throw new IllegalStateException(
                     "A record of '%s' has no timestamp. Call assignTimestampsAndWatermarks on that stream."
                             .formatted(name()));
@@ -122,65 +133,94 @@ final class IntakeOperator<T> extends AbstractStreamOperator<Tuple>
                     "A record of '%s' is of the kind %s, and standing queries take only inserts."
                             .formatted(name(), data.getRowKind()));
         }
-        if (time < watermark && !keepsLate(time)) {
-            return;
-        }
         reader.read(data, fields);
         Tuple row = new Tuple(width);
         row.set(Rows.SHARD, dealt++ / History.BLOCK_ROWS % Rows.SHARDS);
         row.set(Rows.TABLE, table);
-        row.set(Rows.TIME, time);
-        row.set(Rows.LATENESS, time < watermark ? Shift.add(watermark, -time) : 0);
         for (int i = 0; i < storedFields.length; i++) {
             row.set(Rows.FIRST_COLUMN + storedFields[i], fields, i);
         }
-        if (pace != null) {
-            pace.admit(watermark);
+        if (rowtime != RowtimeField.NONE && data.isNullAt(rowtime)) {
+            admitWithoutTime(row);
+        } else {
+            admit(
+                    row,
+                    rowtime == RowtimeField.NONE
+                            ? record.getTimestamp()
+                            : data.getTimestamp(rowtime, 3).getMillisecond());
         }
+        if (pace != null) {
+            pace.admit(clock.watermark());
+        }
+    }
+
+    private void admit(Tuple row, long time) {
+        long watermark = clock.watermark();
+        long lateness = 0;
+        if (time < watermark) {
+            boolean isKept =
+                    admission
+                            .get()
+                            .late(
+                                    () ->
+                                            "a row of '%s' has the time %s, and the watermark is %s"
+                                                    .formatted(
+                                                            name(), print(time), print(watermark)));
+            lateness = isKept ? Shift.add(watermark, -time) : Rows.DROPPED;
+        }
+        send(row, time, lateness);
+        if (beforeAnyTime != null) {
+            send(beforeAnyTime, time, Rows.DROPPED);
+            beforeAnyTime = null;
+        }
+        clock.sawRow(time);
+    }
+
+    /** It is in no window, but may well belong with the rows around it, whose answers lack it. */
+    private void admitWithoutTime(Tuple row) {
+        admission.get().late(() -> "a row of '%s' has no event time".formatted(name()));
+        if (clock.now() == Long.MIN_VALUE) {
+            beforeAnyTime = row;
+        } else {
+            send(row, clock.now(), Rows.DROPPED);
+        }
+    }
+
+    private void send(Tuple row, long time, long lateness) {
+        row.set(Rows.TIME, time);
+        row.set(Rows.LATENESS, lateness);
         output.collect(new StreamRecord<>(row));
     }
 
-    private boolean keepsLate(long time) {
-        lateRows.inc();
-        if (spec.lateRows() == LateRows.FAIL) {
-            throw new IllegalStateException(
-                    "A row of '%s' is late: its time is %s, and the watermark is %s. Raise weir.allowed-lateness, or set weir.late-rows to drop or keep."
-                            .formatted(name(), print(time), print(watermark)));
-        }
-        return spec.lateRows() == LateRows.KEEP;
-    }
-
     @Override
-    public void processWatermark(Watermark mark) throws Exception {
-        if (mark.getTimestamp() == Long.MAX_VALUE) {
-            // Passed on, this would end event time for good as soon as the other inputs are idle.
-            watermark = Long.MAX_VALUE;
-            processWatermarkStatus(WatermarkStatus.IDLE);
-            return;
-        }
-        watermark = Math.max(watermark, Shift.add(mark.getTimestamp(), -spec.allowedLateness()));
-        output.emitWatermark(new Watermark(watermark));
+    public void processWatermark(Watermark mark) {
+        clock.sawWatermark(mark.getTimestamp());
     }
 
     @Override
     public void processWatermarkStatus(WatermarkStatus status) throws Exception {
-        isIdle = status.isIdle() || watermark == Long.MAX_VALUE;
-        output.emitWatermarkStatus(isIdle ? WatermarkStatus.IDLE : WatermarkStatus.ACTIVE);
+        clock.setIdle(status.isIdle());
+        report();
+    }
+
+    @Override
+    public void endInput() throws Exception {
+        clock.end();
         report();
     }
 
     @Override
     public void finish() {
-        if (lateRows.getCount() > 0) {
+        if (admission.late() > 0) {
             getRuntimeContext()
                     .getLongCounter("weir/" + name() + "/rows late")
-                    .add(lateRows.getCount());
+                    .add(admission.late());
         }
     }
 
     private void report() throws IOException {
         if (pace != null) {
-            pace.report(isIdle ? Long.MAX_VALUE : watermark);
+            pace.report(clock.isIdle() ? Long.MAX_VALUE : clock.watermark());
         }
     }
 

@@ -3,11 +3,14 @@ package dev.weir.runtime.standing;
 import static dev.weir.core.standing.Refusal.quote;
 
 import dev.weir.core.sliding.Shift;
+import dev.weir.core.standing.Notice;
 import dev.weir.core.standing.Order;
 import dev.weir.core.standing.Order.Kind;
 import dev.weir.core.standing.Order.Label;
 import dev.weir.core.standing.Order.Span;
 import dev.weir.core.standing.Refusal;
+import dev.weir.core.standing.Rows;
+import dev.weir.core.standing.TableWatermarks;
 import dev.weir.core.value.Tuple;
 import dev.weir.runtime.state.StoredTuples;
 import java.util.ArrayDeque;
@@ -30,12 +33,16 @@ import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 
 /**
  * The one subtask that puts commands in the order of their times, checks them and says when history
- * expires. Its first input carries only the tables' watermark, and its second the commands.
+ * expires. Its first input carries only the tables' watermark and notices, and its second the
+ * commands.
  */
 @SuppressWarnings("NullAway.Init") // Flink calls initializeState and open first.
 final class SequencerOperator extends AbstractStreamOperator<Tuple>
         implements TwoInputStreamOperator<Tuple, String, Tuple>, BoundedMultiInput {
     static final int MAX_WAITING = 1_000_000;
+
+    /** Of the SQL and the ids of all queries, and again of all commands that wait. */
+    static final long MAX_CHARACTERS = 32_000_000;
 
     /** After so many milliseconds without a later command, history no longer waits for one. */
     static final long QUIET_AFTER = 10_000;
@@ -44,6 +51,15 @@ final class SequencerOperator extends AbstractStreamOperator<Tuple>
 
     /** History expires in steps of the retention over this. */
     private static final int EXPIRY_STEPS = 32;
+
+    // The cells of the saved progress.
+    private static final int WATERMARK = 0;
+    private static final int HORIZON = 1;
+    private static final int LATEST_COMMAND = 2;
+    private static final int COMMANDS = 3;
+    private static final int PLACES = 4;
+    private static final int IS_REPLAY = 5;
+    private static final int UNRECORDED = 6;
 
     private final StandingSpec spec;
 
@@ -57,8 +73,15 @@ final class SequencerOperator extends AbstractStreamOperator<Tuple>
     private transient StoredTuples savedWaiting;
     private transient StoredTuples savedProgress;
     private transient Slices slices;
-    private transient long watermark;
+    private transient TableWatermarks watermarks;
     private transient long horizon;
+
+    /** Rows up to this time may have been evicted by the first release, which kept no record. */
+    private transient long unrecorded;
+
+    private transient long barrier;
+    private transient long queryCharacters;
+    private transient long waitingCharacters;
     private transient long latestCommand;
     private transient long heardAt;
     private transient long commands;
@@ -68,6 +91,11 @@ final class SequencerOperator extends AbstractStreamOperator<Tuple>
     SequencerOperator(StandingSpec spec, boolean isReplay) {
         this.spec = spec;
         this.isReplay = isReplay;
+    }
+
+    /** Of a table's records, it takes one copy of each notice. */
+    static boolean reads(Tuple record) {
+        return Notice.isOne(record) && record.getLong(Rows.SHARD) == 0;
     }
 
     @Override
@@ -83,20 +111,35 @@ final class SequencerOperator extends AbstractStreamOperator<Tuple>
                 new PriorityQueue<>(
                         Comparator.comparingLong(Command::time).thenComparingLong(Command::number));
         savedWaiting.restored().stream().map(Command::from).forEach(waiting::add);
-        watermark = savedProgress.restoredWatermark();
+        queryCharacters = queries.values().stream().mapToLong(Command::characters).sum();
+        waitingCharacters = waiting.stream().mapToLong(Command::characters).sum();
+        watermarks =
+                new TableWatermarks(
+                        savedProgress.restoredWatermark(WATERMARK),
+                        new long[spec.tables().stored().size()]);
         horizon = Long.MIN_VALUE;
+        unrecorded = Long.MIN_VALUE;
         latestCommand = Long.MIN_VALUE;
         for (Tuple progress : savedProgress.restored()) {
-            horizon = progress.getLong(1);
-            latestCommand = progress.getLong(2);
-            commands = progress.getLong(3);
-            places = progress.getLong(4);
-            if (progress.getLong(5) != (isReplay ? 1 : 0)) {
+            horizon = progress.getLong(HORIZON);
+            latestCommand = progress.getLong(LATEST_COMMAND);
+            commands = progress.getLong(COMMANDS);
+            places = progress.getLong(PLACES);
+            unrecorded =
+                    progress.size() > UNRECORDED
+                            ? progress.getLong(UNRECORDED)
+                            : Math.min(horizon, System.currentTimeMillis());
+            if (progress.getLong(IS_REPLAY) != (isReplay ? 1 : 0)) {
                 throw new IllegalStateException(
                         "The saved state cannot be restored: commands that end, as a file's do,"
                                 + " and commands that do not cannot take over from each other.");
             }
         }
+    }
+
+    @Override
+    public void prepareSnapshotPreBarrier(long checkpoint) {
+        barrier = checkpoint;
     }
 
     @Override
@@ -106,12 +149,13 @@ final class SequencerOperator extends AbstractStreamOperator<Tuple>
         savedProgress.save(
                 List.of(
                         Tuple.of(
-                                watermark,
+                                watermarks.lastWatermark(),
                                 horizon,
                                 latestCommand,
                                 commands,
                                 places,
-                                isReplay ? 1 : 0)));
+                                isReplay ? 1 : 0,
+                                unrecorded)));
     }
 
     @Override
@@ -124,7 +168,10 @@ final class SequencerOperator extends AbstractStreamOperator<Tuple>
     }
 
     @Override
-    public void processElement1(StreamRecord<Tuple> none) {}
+    public void processElement1(StreamRecord<Tuple> notice) {
+        watermarks.note(Notice.from(notice.getValue()));
+        slices.poke();
+    }
 
     @Override
     public void processElement2(StreamRecord<String> line) {
@@ -136,22 +183,25 @@ final class SequencerOperator extends AbstractStreamOperator<Tuple>
         }
         if (command.kind() == Kind.ERROR || command.kind() == Kind.NOTHING) {
             send(Order.of(command.kind(), placeOf(command), 0, command.text(), command.label()));
-        } else if (waiting.size() < MAX_WAITING) {
+        } else if (waiting.size() < MAX_WAITING
+                && waitingCharacters + command.characters() <= MAX_CHARACTERS) {
             waiting.add(command);
+            waitingCharacters += command.characters();
         } else {
             refuse(
                     command,
                     placeOf(command),
                     new Refusal(
-                            "The limit of %,d commands that wait for their time is reached.",
-                            MAX_WAITING));
+                            "The limit of %,d commands that wait for their time, or of %,d"
+                                + " characters in them, is reached.",
+                            MAX_WAITING, MAX_CHARACTERS));
         }
         slices.poke();
     }
 
     @Override
     public void processWatermark1(Watermark mark) {
-        watermark = Math.max(watermark, mark.getTimestamp());
+        watermarks.advance(mark.getTimestamp());
         slices.poke();
     }
 
@@ -164,7 +214,7 @@ final class SequencerOperator extends AbstractStreamOperator<Tuple>
     @Override
     public void endInput(int input) {
         if (input == 1) {
-            watermark = Long.MAX_VALUE;
+            watermarks.end();
         } else {
             haveCommandsEnded = true;
         }
@@ -185,10 +235,11 @@ final class SequencerOperator extends AbstractStreamOperator<Tuple>
             return false;
         }
         expire();
-        if (waiting.isEmpty() || waiting.element().time() >= watermark) {
+        if (waiting.isEmpty() || waiting.element().time() >= watermarks.watermark()) {
             return false;
         }
         Command command = waiting.remove();
+        waitingCharacters -= command.characters();
         long place = placeOf(command);
         try {
             switch (command.kind()) {
@@ -204,7 +255,12 @@ final class SequencerOperator extends AbstractStreamOperator<Tuple>
 
     /** Frees what no command can ask for that waits, or that is expected. */
     private void expire() {
-        if (watermark == Long.MAX_VALUE) {
+        long watermark = watermarks.liveWatermark();
+        if (watermark != Long.MIN_VALUE && watermark < horizon) {
+            // A row from the future had set it before the restore. The shards know what is gone.
+            horizon = Long.MIN_VALUE;
+        }
+        if (watermark == Long.MIN_VALUE || watermarks.watermark() == Long.MAX_VALUE) {
             return;
         }
         long clock = waiting.isEmpty() ? watermark : Math.min(watermark, waiting.element().time());
@@ -236,7 +292,12 @@ final class SequencerOperator extends AbstractStreamOperator<Tuple>
                     "The limit of %,d queries is reached (weir.standing.max-queries).",
                     spec.limits().queries());
         }
+        if (queryCharacters + command.characters() > MAX_CHARACTERS) {
+            throw new Refusal(
+                    "The limit of %,d characters in all queries is reached.", MAX_CHARACTERS);
+        }
         spec.compiler().compile(command.text());
+        queryCharacters += command.characters();
         queries.put(command.id(), command);
         announce(command, place);
     }
@@ -252,12 +313,19 @@ final class SequencerOperator extends AbstractStreamOperator<Tuple>
         long end = Math.min(query.window().end(), command.time());
         // Rows that have expired but are not yet freed do not count, as that depends on timing.
         long floor = Math.max(horizon, Shift.add(command.time(), -spec.retention()));
-        Span span = new Span(Math.max(start, floor), end, command.time(), start >= floor);
+        Span span =
+                new Span(
+                        Math.max(start, floor),
+                        end,
+                        command.time(),
+                        start >= Math.max(floor, unrecorded));
         send(new Order(Kind.INVOKE, place, query.number(), span, query.text(), command.label()));
     }
 
     private void drop(Command command, long place) {
-        send(Order.of(Kind.DROP, place, queryOf(command).number(), "", Label.NONE));
+        Command query = queryOf(command);
+        send(Order.of(Kind.DROP, place, query.number(), "", Label.NONE));
+        queryCharacters -= query.characters();
         queries.remove(command.id());
     }
 
@@ -280,7 +348,7 @@ final class SequencerOperator extends AbstractStreamOperator<Tuple>
     }
 
     private void send(Order order) {
-        output.collect(new StreamRecord<>(order.toTuple()));
+        output.collect(new StreamRecord<>(order.behind(barrier).toTuple()));
     }
 
     private long now() {

@@ -1,16 +1,24 @@
 package dev.weir.runtime.standing;
 
+import dev.weir.core.sliding.LateRows;
+import dev.weir.core.sliding.Shift;
 import dev.weir.core.standing.History;
+import dev.weir.core.standing.Notice;
 import dev.weir.core.standing.Order;
 import dev.weir.core.standing.Rows;
 import dev.weir.core.standing.Shards;
+import dev.weir.core.standing.TableWatermarks;
 import dev.weir.core.tree.PagedTree;
 import dev.weir.core.value.Tuple;
+import dev.weir.runtime.LastingAdmission;
+import dev.weir.runtime.LastingAdmission.Loss;
 import dev.weir.runtime.state.KeyedPages;
 import dev.weir.runtime.state.StoredTuples;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import org.apache.flink.api.common.TaskInfo;
+import org.apache.flink.api.common.state.OperatorStateStore;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.KeyedStateBackend;
 import org.apache.flink.runtime.state.StateInitializationContext;
@@ -28,15 +36,38 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
         implements TwoInputStreamOperator<Tuple, Tuple, Tuple>, BoundedMultiInput {
     private static final long serialVersionUID = 1L;
 
+    /**
+     * Registrations that are no further apart share a backfill, and wait at most so long for it.
+     */
+    private static final long BURST_GAP_MILLIS = 100;
+
+    private static final long LONGEST_BURST_MILLIS = 2_000;
+
+    // The cells of the saved progress. The first release saved no watermarks of single tables.
+    private static final int WATERMARK = 0;
+    private static final int SEQUENCE = 1;
+    private static final int FIRST_TABLE = 2;
+
     private final StandingSpec spec;
     private final long sliceNanos;
 
     private transient KeyedPages<Integer> pages;
     private transient StoredTuples savedInvocations;
     private transient StoredTuples savedProgress;
+    private transient StoredTuples savedEvictions;
+    private transient LastingAdmission admission;
+    private transient TableWatermarks watermarks;
     private transient History history;
     private transient Shards shards;
     private transient Slices slices;
+    private transient boolean isInBurst;
+    private transient boolean hasBurstGrown;
+
+    /**
+     * For each table, the time of its last row if that was late by more than the retention. Its
+     * watermark may then be wrong, and is not saved as vouching for anything later.
+     */
+    private transient long[] doubts;
 
     ShardOperator(StandingSpec spec) {
         this(spec, Slices.SLICE_NANOS);
@@ -60,8 +91,14 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
         KeyedStateBackend<Integer> backend = getKeyedStateBackend();
         pages = new KeyedPages<>();
         pages.open(backend, spec.tables().format());
-        savedInvocations = StoredTuples.ofAll(context.getOperatorStateStore(), "invocations");
-        savedProgress = StoredTuples.ofAll(context.getOperatorStateStore(), "progress");
+        OperatorStateStore store = context.getOperatorStateStore();
+        savedInvocations = StoredTuples.ofAll(store, "invocations");
+        savedProgress = StoredTuples.ofAll(store, "progress");
+        savedEvictions = StoredTuples.ofAll(store, "evictions");
+        admission = new LastingAdmission(this, store, LateRows.DROP, false, Loss.LATE_ROWS);
+        watermarks = restoreWatermarks();
+        doubts = new long[spec.tables().stored().size()];
+        Arrays.fill(doubts, Long.MAX_VALUE);
         PagedTree tree = new PagedTree(pages, History.BLOCKS_PER_PAGE);
         history =
                 new History(
@@ -71,18 +108,36 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
                         },
                         ownShards(),
                         spec.tables().stored().size(),
+                        spec.retention(),
                         savedProgress.restored().stream()
-                                .mapToLong(subtask -> subtask.getLong(1))
+                                .mapToLong(subtask -> subtask.getLong(SEQUENCE))
                                 .max()
                                 .orElse(0));
         shards =
                 new Shards(
                         history,
+                        watermarks,
                         spec.compiler(),
                         spec.limits(),
                         part -> output.collect(new StreamRecord<>(part)));
-        shards.raiseWatermark(savedProgress.restoredWatermark());
+        savedEvictions.restored().forEach(history.evictions()::restore);
         savedInvocations.restored().forEach(shards::restore);
+    }
+
+    private TableWatermarks restoreWatermarks() throws Exception {
+        boolean hasTables =
+                savedProgress.restored().stream().allMatch(cells -> cells.size() > FIRST_TABLE);
+        long[] ofTable = new long[spec.tables().stored().size()];
+        for (int table = 0; table < ofTable.length; table++) {
+            ofTable[table] =
+                    savedProgress.restoredWatermark(hasTables ? FIRST_TABLE + table : WATERMARK);
+        }
+        return new TableWatermarks(savedProgress.restoredWatermark(WATERMARK), ofTable);
+    }
+
+    @Override
+    public void prepareSnapshotPreBarrier(long checkpoint) {
+        shards.passBarrier(checkpoint);
     }
 
     private BitSet ownShards() {
@@ -103,8 +158,18 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
     public void snapshotState(StateSnapshotContext context) throws Exception {
         history.flush();
         pages.flush();
-        savedInvocations.save(shards.save());
-        savedProgress.save(List.of(Tuple.of(shards.watermark(), history.lastSequence())));
+        savedInvocations.save(shards.save(context.getCheckpointId()));
+        savedEvictions.save(history.evictions().save());
+        admission.save();
+        Tuple progress = new Tuple(FIRST_TABLE + spec.tables().stored().size());
+        progress.set(WATERMARK, watermarks.lastWatermark());
+        progress.set(SEQUENCE, history.lastSequence());
+        for (int table = 0; table < doubts.length; table++) {
+            progress.set(
+                    FIRST_TABLE + table,
+                    Math.min(doubts[table], watermarks.lastWatermarkOf(table)));
+        }
+        savedProgress.save(List.of(progress));
     }
 
     @Override
@@ -121,22 +186,59 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
     }
 
     @Override
-    public void processElement1(StreamRecord<Tuple> row) {
-        shards.add(row.getValue());
+    public void processElement1(StreamRecord<Tuple> record) {
+        Tuple row = record.getValue();
+        if (Notice.isOne(row)) {
+            watermarks.note(Notice.from(row));
+        } else {
+            long time = row.getLong(Rows.TIME);
+            boolean isFarBehind = Shift.add(time, spec.retention()) < watermarks.liveWatermark();
+            doubts[(int) row.getLong(Rows.TABLE)] = isFarBehind ? time : Long.MAX_VALUE;
+            boolean wasCounted = row.getLong(Rows.LATENESS) != 0;
+            if (!shards.add(row) && !wasCounted) {
+                admission.get().late(() -> "a row is older than the history that is kept");
+            }
+        }
         slices.poke();
     }
 
     @Override
-    public void processElement2(StreamRecord<Tuple> order) {
-        shards.accept(Order.from(order.getValue()));
-        // Not at once, so that a burst of registrations shares one backfill.
-        slices.schedule();
-        slices.poke();
+    public void processElement2(StreamRecord<Tuple> record) {
+        Order order = Order.from(record.getValue());
+        shards.accept(order);
+        if (order.kind() != Order.Kind.REGISTER) {
+            slices.poke();
+            slices.workWhile(shards::isBehind);
+        } else if (isInBurst) {
+            hasBurstGrown = true;
+        } else {
+            awaitEndOfBurst(0);
+        }
+    }
+
+    /** A backfill reads the whole history, however few queries it is for. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Flink fails the task if a timer throws.
+    private void awaitEndOfBurst(long waited) {
+        isInBurst = true;
+        hasBurstGrown = false;
+        shards.postponeBackfill(true);
+        getProcessingTimeService()
+                .registerTimer(
+                        getProcessingTimeService().getCurrentProcessingTime() + BURST_GAP_MILLIS,
+                        time -> {
+                            if (hasBurstGrown && waited < LONGEST_BURST_MILLIS) {
+                                awaitEndOfBurst(waited + BURST_GAP_MILLIS);
+                            } else {
+                                isInBurst = false;
+                                shards.postponeBackfill(false);
+                                slices.poke();
+                            }
+                        });
     }
 
     @Override
     public void processWatermark1(Watermark mark) {
-        shards.raiseWatermark(mark.getTimestamp());
+        watermarks.advance(mark.getTimestamp());
         slices.poke();
     }
 
@@ -149,12 +251,17 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
     @Override
     public void endInput(int input) {
         if (input == 1) {
-            processWatermark1(Watermark.MAX_WATERMARK);
+            watermarks.end();
+            slices.poke();
         }
     }
 
     @Override
     public void finish() {
+        shards.postponeBackfill(false);
         slices.drain();
+        if (admission.late() > 0) {
+            admission.publish();
+        }
     }
 }

@@ -7,7 +7,7 @@ import org.apache.flink.streaming.runtime.tasks.ProcessingTimeService;
 final class Slices {
     static final long SLICE_NANOS = 10_000_000;
 
-    /** Once so many records have come while work is pending, the input is slowed down. */
+    /** Once so many records have come while work is pending, each further one pays for a step. */
     private static final int MAX_BACKLOG = 50_000;
 
     private final ProcessingTimeService timers;
@@ -29,8 +29,17 @@ final class Slices {
 
     /** To be called after each input. */
     void poke() {
-        if (!isScheduled || ++backlog > MAX_BACKLOG) {
+        if (!isScheduled) {
             work();
+        } else if (++backlog > MAX_BACKLOG && !step.getAsBoolean()) {
+            backlog = 0;
+        }
+    }
+
+    /** Slows the input down while too much waits, by up to a slice. */
+    void workWhile(BooleanSupplier isBehind) {
+        if (isBehind.getAsBoolean()) {
+            runSlice(() -> step.getAsBoolean() && isBehind.getAsBoolean());
         }
     }
 
@@ -42,18 +51,22 @@ final class Slices {
     }
 
     private void work() {
-        boolean hasMore = step.getAsBoolean();
-        if (hasMore) {
-            long start = System.nanoTime();
-            while (hasMore && System.nanoTime() - start < sliceNanos) {
-                hasMore = step.getAsBoolean();
-            }
-        }
-        if (hasMore) {
+        if (runSlice(step)) {
             schedule();
         } else {
             backlog = 0;
         }
+    }
+
+    private boolean runSlice(BooleanSupplier steps) {
+        boolean hasMore = steps.getAsBoolean();
+        if (hasMore) {
+            long start = System.nanoTime();
+            while (hasMore && System.nanoTime() - start < sliceNanos) {
+                hasMore = steps.getAsBoolean();
+            }
+        }
+        return hasMore;
     }
 
     /** Starts the work a moment later. */

@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.transformations.TwoInputTransformation;
@@ -33,8 +34,12 @@ import org.jspecify.annotations.Nullable;
 public final class StandingPipeline {
     private StandingPipeline() {}
 
-    /** A table's records, which have timestamps, and their row or structured type. */
-    public record Input<T>(String name, DataStream<T> records, DataType type) {}
+    /**
+     * A table's records, and their row or structured type.
+     *
+     * @param rowtime the field with the event time, or {@link RowtimeField#NONE}
+     */
+    public record Input<T>(String name, DataStream<T> records, DataType type, int rowtime) {}
 
     public static Tables.Stored describe(String name, DataType type) {
         LogicalType row = type.getLogicalType();
@@ -59,6 +64,7 @@ public final class StandingPipeline {
                             commands.getExecutionEnvironment()
                                     .fromData(TupleTypeInfo.INSTANCE, Tuple.EMPTY)));
         }
+        boolean isReplay = isBounded(commands);
         DataStream<Tuple> orders =
                 union(tables.stream().map(StandingPipeline::withoutRows))
                         .global()
@@ -66,7 +72,7 @@ public final class StandingPipeline {
                         .transform(
                                 "StandingCommands",
                                 TupleTypeInfo.INSTANCE,
-                                new SequencerOperator(spec, isBounded(commands)))
+                                new SequencerOperator(spec, isReplay))
                         .uid(uid + "-commands")
                         .forceNonParallel();
         SingleOutputStreamOperator<Tuple> parts =
@@ -76,16 +82,24 @@ public final class StandingPipeline {
                         .transform(
                                 "StandingShards", TupleTypeInfo.INSTANCE, new ShardOperator(spec))
                         .uid(uid + "-shards");
-        // Flink gives keyed state only to an operator whose inputs are both keyed.
+        giveKeyedState(parts, ShardOperator::shardOf);
+        SingleOutputStreamOperator<String> answers =
+                parts.global()
+                        .connect(orders.global())
+                        .transform(
+                                "StandingAnswers", Types.STRING, new AnswerOperator(spec, isReplay))
+                        .uid(uid + "-answers")
+                        .forceNonParallel();
+        giveKeyedState(answers, AnswerOperator::keyOf);
+        return answers;
+    }
+
+    /** Flink gives it only to an operator whose inputs are both keyed. */
+    private static void giveKeyedState(DataStream<?> output, KeySelector<Tuple, Integer> firstKey) {
         @SuppressWarnings("unchecked")
-        var shards = (TwoInputTransformation<Tuple, Tuple, Tuple>) parts.getTransformation();
-        shards.setStateKeySelectors(ShardOperator::shardOf, null);
-        shards.setStateKeyType(Types.INT);
-        return parts.global()
-                .connect(orders.global())
-                .transform("StandingAnswers", Types.STRING, new AnswerOperator(spec))
-                .uid(uid + "-answers")
-                .forceNonParallel();
+        var operator = (TwoInputTransformation<Tuple, Tuple, ?>) output.getTransformation();
+        operator.setStateKeySelectors(firstKey, null);
+        operator.setStateKeyType(Types.INT);
     }
 
     private static <T> DataStream<Tuple> intake(
@@ -97,12 +111,13 @@ public final class StandingPipeline {
                         .transform(
                                 "StandingIntake[" + input.name() + "]",
                                 TupleTypeInfo.INSTANCE,
-                                new IntakeOperator<>(spec, table, input.type(), paceGroup))
+                                new IntakeOperator<>(
+                                        spec, table, input.type(), input.rowtime(), paceGroup))
                         .uid(uid + "-table-" + input.name()));
     }
 
     private static DataStream<Tuple> withoutRows(DataStream<Tuple> rows) {
-        return besides(rows, rows.filter(row -> false).name("Watermarks"));
+        return besides(rows, rows.filter(SequencerOperator::reads).name("Watermarks"));
     }
 
     /** A shuffle between the two would make it a race which rows are late. */

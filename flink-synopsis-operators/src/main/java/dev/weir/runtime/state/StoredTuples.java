@@ -36,12 +36,12 @@ public final class StoredTuples {
     }
 
     /**
-     * The least of the watermarks in the tuples' first cells. An input that had ended does not
+     * The least of the watermarks in one cell of the tuples. An input that had ended does not
      * count, as it can have rows again when a job is restored on new files.
      */
-    public long restoredWatermark() throws Exception {
+    public long restoredWatermark(int cell) throws Exception {
         return restored().stream()
-                .mapToLong(tuple -> tuple.getLong(0))
+                .mapToLong(tuple -> tuple.getLong(cell))
                 .filter(watermark -> watermark != Long.MAX_VALUE)
                 .min()
                 .orElse(Long.MIN_VALUE);

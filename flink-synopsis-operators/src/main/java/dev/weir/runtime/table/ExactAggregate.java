@@ -43,10 +43,10 @@ final class ExactAggregate {
         this.output = output;
     }
 
-    /** Comes before the group's first input at an instant. */
-    void startGroup(Bag bag) throws Exception {
+    /** Comes before the group's first input at an instant, and after a pause. */
+    void startGroup(Bag bag) {
         group = new GroupSums(bag, spec.calls().size());
-        result = group.lastResult();
+        result = group.pendingResult();
     }
 
     /** Takes a change before Flink's aggregate does. */
@@ -71,6 +71,11 @@ final class ExactAggregate {
     /** Takes a change that Flink's aggregate returns. */
     void addResult(RowData change) {
         result = RowDataUtil.isAccumulateMsg(change) ? results.encode(change) : Value.NULL;
+    }
+
+    /** Puts the group aside in the middle of an instant, and returns nothing yet. */
+    void pauseGroup() {
+        group.pause(result);
     }
 
     /** Returns the net change, after the group's last input at an instant. */

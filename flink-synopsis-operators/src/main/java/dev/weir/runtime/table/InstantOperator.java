@@ -38,6 +38,7 @@ final class InstantOperator
 
     private final transient Output<StreamRecord<Object>> output;
     private final transient AbstractStreamOperator<Object> sql;
+    private final transient InstantTimers timers;
     private final transient @Nullable WaitingChanges waiting;
     private final transient @Nullable ExactAggregate exact;
     private final transient boolean isTopN;
@@ -65,7 +66,11 @@ final class InstantOperator
                         ? null
                         : new ExactAggregate(
                                 aggregate, () -> SqlInternals.resultOfNoRows(logic), this::emit);
-        waiting = sql.hasKeyContext1() ? new WaitingChanges(sql, this::pass, exact) : null;
+        timers = new InstantTimers(sql, output, parameters.getMailboxExecutor());
+        waiting =
+                sql.hasKeyContext1()
+                        ? new WaitingChanges(sql, this::pass, exact, timers::shouldPause)
+                        : null;
     }
 
     private void takeResult(Object change) {
@@ -129,8 +134,18 @@ final class InstantOperator
             // Flink's conversion from a DataStream would swallow it.
             output.emitWatermark(mark);
         } else {
-            sql.processWatermark(mark);
+            timers.advance(mark);
         }
+    }
+
+    @Override
+    public void processWatermark1(Watermark mark) throws Exception {
+        timers.advance(0, mark);
+    }
+
+    @Override
+    public void processWatermark2(Watermark mark) throws Exception {
+        timers.advance(1, mark);
     }
 
     @Override
@@ -152,16 +167,6 @@ final class InstantOperator
     }
 
     // The rest is the SQL operator's own.
-
-    @Override
-    public void processWatermark1(Watermark mark) throws Exception {
-        sql.processWatermark1(mark);
-    }
-
-    @Override
-    public void processWatermark2(Watermark mark) throws Exception {
-        sql.processWatermark2(mark);
-    }
 
     @Override
     public void processWatermarkStatus(WatermarkStatus status) throws Exception {

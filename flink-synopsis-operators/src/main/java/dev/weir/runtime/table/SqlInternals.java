@@ -2,6 +2,8 @@ package dev.weir.runtime.table;
 
 import java.lang.reflect.Field;
 import org.apache.flink.api.common.state.StateTtlConfig;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.InternalTimeServiceManager;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.generated.AggsHandleFunction;
 import org.apache.flink.table.runtime.operators.aggregate.GroupAggFunctionBase;
@@ -32,6 +34,12 @@ final class SqlInternals {
                         : GroupAggFunctionBase.class;
         return owner.isInstance(logic)
                 && ((StateTtlConfig) read(owner, "ttlConfig", logic)).isEnabled();
+    }
+
+    /** The timers of a keyed operator whose state has been initialized. */
+    static InternalTimeServiceManager<?> timersOf(AbstractStreamOperator<?> operator) {
+        return (InternalTimeServiceManager<?>)
+                read(AbstractStreamOperator.class, "timeServiceManager", operator);
     }
 
     private static Object read(Class<?> owner, String name, Object logic) {

@@ -3,10 +3,12 @@ package dev.weir.runtime.table;
 import dev.weir.core.relation.Agenda;
 import dev.weir.core.relation.Bag;
 import dev.weir.core.tree.PagedTree;
+import dev.weir.core.value.Value;
 import dev.weir.runtime.state.KeyedPages;
 import dev.weir.runtime.state.StoredTotal;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.runtime.state.VoidNamespaceSerializer;
@@ -28,6 +30,7 @@ final class WaitingChanges implements Triggerable<Object, VoidNamespace> {
     private final AbstractStreamOperator<?> sql;
     private final Receiver receiver;
     private final @Nullable ExactAggregate exact;
+    private final BooleanSupplier shouldPause;
     private final KeyedPages<Object> pages = new KeyedPages<>();
     private final Bag bag = new Bag(new PagedTree(pages));
     private final Agenda agenda = new Agenda(bag);
@@ -41,7 +44,11 @@ final class WaitingChanges implements Triggerable<Object, VoidNamespace> {
     }
 
     WaitingChanges(
-            AbstractStreamOperator<?> sql, Receiver receiver, @Nullable ExactAggregate exact) {
+            AbstractStreamOperator<?> sql,
+            Receiver receiver,
+            @Nullable ExactAggregate exact,
+            BooleanSupplier shouldPause) {
+        this.shouldPause = shouldPause;
         this.sql = sql;
         this.receiver = receiver;
         this.exact = exact;
@@ -76,23 +83,25 @@ final class WaitingChanges implements Triggerable<Object, VoidNamespace> {
         if (exact != null) {
             exact.startGroup(bag);
         }
-        agenda.drain(
-                instant,
-                (input, stored, weight) -> {
-                    for (long copy = 0; copy < Math.abs(weight); copy++) {
-                        RowData row =
-                                inputs.get(input)
-                                        .decode(
-                                                stored,
-                                                weight > 0 ? RowKind.INSERT : RowKind.DELETE);
-                        if (exact != null) {
-                            exact.addInput(row);
-                        }
-                        receiver.accept(input, new StreamRecord<>(row, instant));
-                    }
-                });
-        if (exact != null) {
+        if (!agenda.drain(
+                instant, (input, row, weight) -> pass(input, row, weight, instant), shouldPause)) {
+            await(instant);
+            if (exact != null) {
+                exact.pauseGroup();
+            }
+        } else if (exact != null) {
             exact.finishGroup(instant);
+        }
+    }
+
+    private void pass(int input, Value stored, long weight, long instant) throws Exception {
+        for (long copy = 0; copy < Math.abs(weight); copy++) {
+            RowData row =
+                    inputs.get(input).decode(stored, weight > 0 ? RowKind.INSERT : RowKind.DELETE);
+            if (exact != null) {
+                exact.addInput(row);
+            }
+            receiver.accept(input, new StreamRecord<>(row, instant));
         }
     }
 
