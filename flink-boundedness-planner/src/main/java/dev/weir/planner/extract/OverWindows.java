@@ -106,7 +106,7 @@ public final class OverWindows {
      * The same window with other references in its calls and its bounds. Its calls are numbered
      * from the given one.
      */
-    static Window.Group remapped(
+    public static Window.Group remapped(
             Window.Group group,
             Function<RexInputRef, RexNode> inCalls,
             Function<RexInputRef, RexNode> inBounds,

@@ -8,7 +8,7 @@ import java.util.stream.Stream;
  * A way in which Flink's own plan for a statement is wrong.
  *
  * @param isAvoided whether the plan that runs is free of it
- * @param fix SQL that avoids it
+ * @param fix SQL that avoids it, or empty if none is known
  */
 public record KnownFault(String description, boolean isAvoided, String fix, Site site) {
 
@@ -16,19 +16,29 @@ public record KnownFault(String description, boolean isAvoided, String fix, Site
 
     /** The kind of operator whose grade shows the fault. */
     public enum Site {
-        JOIN,
-        WINDOW;
+        JOIN(".*Join"),
+        WINDOW(".*OverAggregate|SlidingAggregate"),
+        RANK("Rank|Deduplicate|SortLimit|ClosingAggregate");
+
+        private final String operators;
+
+        Site(String operators) {
+            this.operators = operators;
+        }
 
         boolean includes(String operator) {
-            return this == JOIN
-                    ? operator.endsWith("Join")
-                    : operator.endsWith("OverAggregate") || operator.equals("SlidingAggregate");
+            return operator.matches(operators);
         }
     }
 
     /** A fault in a join. */
     public KnownFault(String description, boolean isAvoided, String fix) {
         this(description, isAvoided, fix, Site.JOIN);
+    }
+
+    /** The same fault, in a plan that still has it. */
+    public KnownFault unavoided() {
+        return new KnownFault(description, false, "", site);
     }
 
     String note() {
@@ -45,8 +55,9 @@ public record KnownFault(String description, boolean isAvoided, String fix, Site
                 grade.maxEntries(),
                 isAvoided ? grade.guarantee() : Guarantee.LOSSY,
                 note() + " " + grade.reason(),
-                isAvoided
+                isAvoided || fix.isEmpty()
                         ? grade.fixes()
-                        : Stream.concat(Stream.of(fix), grade.fixes().stream()).toList());
+                        : Stream.concat(Stream.of(fix), grade.fixes().stream()).toList(),
+                grade.declarations());
     }
 }

@@ -23,11 +23,9 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalG
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalTemporalSort;
 import org.apache.flink.table.planner.plan.utils.RankProcessStrategy;
-import org.apache.flink.table.planner.plan.utils.RankUtil;
 import org.apache.flink.table.planner.plan.utils.RelDescriptionWriterImpl;
 import org.apache.flink.table.planner.plan.utils.RelExplainUtil;
 import org.apache.flink.table.planner.utils.ShortcutUtils;
-import org.apache.flink.table.runtime.operators.rank.ConstantRankRange;
 
 /**
  * The three forms of a {@code ClosingAggregate}. Each is, to Flink's later passes, the node that
@@ -41,6 +39,10 @@ final class ClosingNodes {
 
     /** What does not change when a node is copied. */
     record Details(ClosingNodeSpec spec, OperatorReport grade) {
+        Details with(OperatorReport other) {
+            return new Details(spec, other);
+        }
+
         RelWriter describe(RelWriter writer) {
             GradeTerms.describe(grade, writer, FlinkInternals.explains(writer));
             // Flink takes nodes with one digest to be the same.
@@ -97,6 +99,11 @@ final class ClosingNodes {
         }
 
         @Override
+        public RelNode withGrade(OperatorReport grade) {
+            return new Grouping(this, getTraitSet(), getInput(), details.with(grade));
+        }
+
+        @Override
         public boolean requireWatermark() {
             return true;
         }
@@ -107,23 +114,15 @@ final class ClosingNodes {
         }
     }
 
-    /** A Top-N or a deduplication. */
-    static final class TopN extends StreamPhysicalRank implements OwnGrade {
+    /**
+     * A Top-N or a deduplication. Flink's function for ranks 1 to 1 would write closed groups back
+     * from its cache.
+     */
+    static final class TopN extends StreamPhysicalGeneralRank implements OwnGrade {
         private final Details details;
 
         TopN(StreamPhysicalRank old, RelTraitSet traits, RelNode input, Details details) {
-            super(
-                    old.getCluster(),
-                    traits,
-                    input,
-                    old.partitionKey(),
-                    old.orderKey(),
-                    old.rankType(),
-                    old.rankRange(),
-                    old.rankNumberType(),
-                    old.outputRankNumber(),
-                    old.rankStrategy(),
-                    old.sortOnRowTime());
+            super(old, traits, input);
             this.details = details;
         }
 
@@ -139,26 +138,7 @@ final class ClosingNodes {
 
         @Override
         public ExecNode<?> translateToExecNode() {
-            if (!RankUtil.isTop1(rankRange()) || RankUtil.canConvertToDeduplicate(this)) {
-                return details.around(super.translateToExecNode(), this);
-            }
-            // Flink's function for ranks 1 to 1 writes closed groups back from its cache. Ranks 0
-            // to 1 are the same rows, on its general one.
-            return details.around(
-                    new StreamPhysicalRank(
-                                    getCluster(),
-                                    getTraitSet(),
-                                    getInput(),
-                                    partitionKey(),
-                                    orderKey(),
-                                    rankType(),
-                                    new ConstantRankRange(0, 1),
-                                    rankNumberType(),
-                                    outputRankNumber(),
-                                    rankStrategy(),
-                                    sortOnRowTime())
-                            .translateToExecNode(),
-                    this);
+            return details.around(super.translateToExecNode(), this);
         }
 
         @Override
@@ -169,6 +149,11 @@ final class ClosingNodes {
         @Override
         public OperatorReport grade() {
             return details.grade();
+        }
+
+        @Override
+        public RelNode withGrade(OperatorReport grade) {
+            return new TopN(this, getTraitSet(), getInput(), details.with(grade));
         }
 
         @Override
@@ -243,6 +228,11 @@ final class ClosingNodes {
         @Override
         public OperatorReport grade() {
             return details.grade();
+        }
+
+        @Override
+        public RelNode withGrade(OperatorReport grade) {
+            return new Distinct(getTraitSet(), getInput(), details.with(grade));
         }
 
         @Override

@@ -36,7 +36,10 @@ public final class ClosingPlanBuilder {
     private ClosingPlanBuilder() {}
 
     public static RelNode build(ClosingDecision decision, OperatorReport grade, Decider decider) {
-        RelNode old = decision.node();
+        RelNode old =
+                decision.node() instanceof StreamPhysicalUpdatingTopOne topOne
+                        ? topOne.actual()
+                        : decision.node();
         RelNode input = inputOf(decision);
         RowFacts facts = decider.lineage().of(input);
         Settings settings = decider.settings();

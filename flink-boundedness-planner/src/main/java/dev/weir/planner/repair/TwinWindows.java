@@ -1,9 +1,14 @@
-package dev.weir.planner.extract;
+package dev.weir.planner.repair;
 
+import dev.weir.planner.extract.OverWindows;
+import dev.weir.planner.extract.Plans;
+import dev.weir.planner.grade.KnownFault.Site;
+import dev.weir.planner.repair.Phases.Attempt;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.apache.calcite.plan.RelOptRule;
@@ -12,6 +17,7 @@ import org.apache.calcite.plan.hep.HepPlanner;
 import org.apache.calcite.plan.hep.HepProgram;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Project;
+import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.rel.core.Window;
 import org.apache.calcite.rel.logical.LogicalValues;
 import org.apache.calcite.rel.logical.LogicalWindow;
@@ -23,7 +29,9 @@ import org.apache.calcite.rex.RexOver;
 import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexUtil;
 import org.apache.calcite.tools.RuleSets;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregateBase;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkHepRuleSetProgramBuilder;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
 import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
 import org.apache.flink.table.planner.plan.rules.FlinkStreamRuleSets;
 
@@ -34,9 +42,14 @@ import org.apache.flink.table.planner.plan.rules.FlinkStreamRuleSets;
  * <p>Calcite compares windows by the positions of their constants and not by the values, and so
  * takes one for the other. Here such windows are made early, with positions in one list for the
  * whole statement.
+ *
+ * <pre>
+ * Window(ROWS $3 PRECEDING, constants [3])      Window(ROWS $3 PRECEDING, constants [3])
+ * Window(ROWS $3 PRECEDING, constants [5])  =>  Window(ROWS $4 PRECEDING, constants [3, 5])
+ * </pre>
  */
 public final class TwinWindows {
-    public static final String FAULT =
+    private static final String FAULT =
             "it takes one OVER window for another that differs only in a constant";
 
     private final Set<RelNode> twins;
@@ -46,8 +59,52 @@ public final class TwinWindows {
         this.twins = twins;
     }
 
+    /** The phases with which windows stay apart. */
+    public static Phases avoidedIn(Phases phases, StreamOptimizeContext context) {
+        return phases.before(FlinkStreamProgram.DEFAULT_REWRITE(), plan -> keepApart(plan, context))
+                .before(FlinkStreamProgram.PHYSICAL(), OverWindows::separate);
+    }
+
+    /**
+     * Only both plans together show whether Flink takes one window for another.
+     *
+     * @param other the phases that avoid the fault if the attempt did not, and the other way round
+     */
+    public static void detect(Attempt made, Phases other, Findings findings) {
+        if (!readTheSameTables(windowedIn(made.before(FlinkStreamProgram.DEFAULT_REWRITE())))) {
+            return;
+        }
+        Attempt second = made.again(FlinkStreamProgram.DEFAULT_REWRITE(), other).orElse(made);
+        RelNode flinks = (findings.mayRepair() ? second : made).physical();
+        RelNode apart = (findings.mayRepair() ? made : second).physical();
+        Class<?> window = StreamPhysicalOverAggregateBase.class;
+        if (Trees.count(flinks, window::isInstance) == Trees.count(apart, window::isInstance)
+                && Trees.countDifferent(flinks, window) < Trees.countDifferent(apart, window)) {
+            findings.note(FAULT, Site.WINDOW);
+        }
+    }
+
+    /** Whether two windows with different constants do, and could be taken for each other. */
+    private static boolean readTheSameTables(List<Project> windowed) {
+        return windowed.stream()
+                .collect(
+                        Collectors.groupingBy(
+                                TwinWindows::tablesOf,
+                                Collectors.mapping(TwinWindows::constantsOf, Collectors.toSet())))
+                .values()
+                .stream()
+                .anyMatch(constants -> constants.size() > 1);
+    }
+
+    private static Set<List<String>> tablesOf(RelNode plan) {
+        return Plans.nodesOf(plan)
+                .filter(TableScan.class::isInstance)
+                .map(scan -> scan.getTable().getQualifiedName())
+                .collect(Collectors.toSet());
+    }
+
     /** Takes a logical plan whose windows are still expressions. */
-    public static RelNode keepApart(RelNode plan, StreamOptimizeContext context) {
+    private static RelNode keepApart(RelNode plan, StreamOptimizeContext context) {
         RelNode simple = canOccurIn(plan) ? simplified(plan, context) : plan;
         return canOccurIn(simple)
                 ? new TwinWindows(Set.copyOf(windowedIn(simple))).visit(simple)
@@ -73,7 +130,7 @@ public final class TwinWindows {
                 .optimize(plan, context);
     }
 
-    public static boolean canOccurIn(RelNode plan) {
+    private static boolean canOccurIn(RelNode plan) {
         return windowedIn(plan).stream().map(TwinWindows::constantsOf).distinct().count() > 1;
     }
 

@@ -1,0 +1,52 @@
+package dev.weir.planner.repair;
+
+import dev.weir.planner.extract.PlannerFailures;
+import dev.weir.planner.grade.KnownFault;
+import dev.weir.planner.grade.KnownFault.Site;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.apache.calcite.rel.RelNode;
+
+/** What the repairs have found in one statement, and whether they may act on it. */
+public final class Findings {
+    private final boolean mayRepair;
+    private final Set<KnownFault> faults = new LinkedHashSet<>();
+
+    public Findings(boolean mayRepair) {
+        this.mayRepair = mayRepair;
+    }
+
+    public List<KnownFault> faults() {
+        return List.copyOf(faults);
+    }
+
+    boolean mayRepair() {
+        return mayRepair;
+    }
+
+    /** A fault that rewrite mode avoids. */
+    void note(String description, Site site) {
+        note(new KnownFault(description, mayRepair, KnownFault.REWRITE_MODE, site));
+    }
+
+    void note(KnownFault fault) {
+        faults.add(fault);
+    }
+
+    /** Runs a repair for its notes, and keeps its plan if that is allowed. */
+    RelNode apply(RelNode plan, Supplier<RelNode> repair) {
+        List<KnownFault> earlier = faults();
+        try {
+            RelNode repaired = repair.get();
+            return mayRepair ? repaired : plan;
+        } catch (RuntimeException | AssertionError e) {
+            PlannerFailures.tolerate("repair Flink's plan", e);
+            List<KnownFault> left = faults().subList(earlier.size(), faults.size());
+            left.forEach(faults::remove);
+            left.forEach(fault -> faults.add(fault.unavoided()));
+            return plan;
+        }
+    }
+}
