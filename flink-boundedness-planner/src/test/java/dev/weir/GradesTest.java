@@ -64,7 +64,7 @@ class GradesTest {
                                 "'changes' = 'upsert'");
         session.execute(
                 "CREATE TABLE ten (id BIGINT, n INT) WITH ('connector' = 'datagen',"
-                    + " 'number-of-rows' = '10')");
+                        + " 'number-of-rows' = '10')");
         session.environment().createTemporarySystemFunction("opaque", Opaque.class);
         return session;
     }
@@ -201,7 +201,8 @@ class GradesTest {
                                         + " payments p ON o.id = p.id AND p.ts BETWEEN o.t AND o.t"
                                         + " + INTERVAL '1' MINUTE WHERE place <= 3");
         assertThat(report.guarantee()).as(report.reason()).isEqualTo(guarantee);
-        assertThat(report.fixes()).noneMatch(fix -> fix.equals("SET 'weir.mode' = 'rewrite';"));
+        assertThat(report.fixes().contains("SET 'weir.mode' = 'rewrite';"))
+                .isEqualTo(guarantee == Guarantee.LOSSY);
     }
 
     @ParameterizedTest

@@ -2,10 +2,10 @@ package dev.weir.planner.grade;
 
 import dev.weir.core.query.Size;
 import dev.weir.planner.extract.FlinkInternals;
+import dev.weir.planner.extract.IntervalBands;
 import dev.weir.planner.extract.Keys;
 import dev.weir.planner.extract.Lineage;
 import dev.weir.planner.extract.RowFacts;
-import dev.weir.planner.extract.TimeEqualities;
 import dev.weir.planner.extract.Ttl;
 import dev.weir.report.Guarantee;
 import dev.weir.report.StateGrade;
@@ -103,13 +103,13 @@ final class JoinGrades {
                         Grade.of(StateGrade.TIME, grade.reason())
                                 .because(
                                         "Rows and newer versions also wait there for the"
-                                            + " watermark.");
+                                                + " watermark.");
             }
             grade =
                     grade.atBest(Guarantee.EXACT_IF_DECLARED)
                             .because(
                                     "A row behind the watermark is still joined, but the version of"
-                                        + " its time may be gone.");
+                                            + " its time may be gone.");
         }
         return grade.under(Ttl.of(join), "a version that has expired no longer joins");
     }
@@ -160,13 +160,12 @@ final class JoinGrades {
                                         + TimeUtils.formatWithHighestUnit(band)
                                         + " has passed.")
                         .droppingLateRowsIf(bounds.isEventTime());
-        // Only an equality of times can be planned anew.
-        boolean isAvoidable = !blocks.rewrites() && band.isZero();
-        return TimeEqualities.mistakenTime(join, lineage)
+        boolean isAvoidable = !blocks.rewrites();
+        return IntervalBands.mistakenTime(join, lineage)
                 .map(
                         time ->
                                 new KnownFault(
-                                        TimeEqualities.describe(time),
+                                        IntervalBands.describe(time),
                                         false,
                                         KnownFault.REWRITE_MODE))
                 .map(

@@ -13,7 +13,6 @@ import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.Join;
@@ -49,6 +48,8 @@ import org.jspecify.annotations.Nullable;
  * @param each how many rows there are for each value of the keys
  */
 record LiveRows(Keys keys, Size each) {
+    private static final String GENERATOR =
+            "org.apache.flink.connector.datagen.table.DataGenTableSource";
 
     /** Null if each new row can be one more. */
     static @Nullable LiveRows of(RelNode node, Lineage lineage) {
@@ -181,7 +182,7 @@ record LiveRows(Keys keys, Size each) {
         }
         ContextResolvedTable table = source.contextResolvedTable();
         if (Plans.isInsertOnly(scan)) {
-            return table.isAnonymous() ? null : generated(table.getResolvedTable().getOptions());
+            return generated(source);
         }
         // Metadata, such as an offset, differs between a row and its retraction.
         boolean readsMetadata =
@@ -207,11 +208,17 @@ record LiveRows(Keys keys, Size each) {
     }
 
     /** Flink's generator is the one connector whose options say how long its table is. */
-    private static @Nullable LiveRows generated(Map<String, String> options) {
-        String rows = options.getOrDefault("number-of-rows", "").strip();
-        return "datagen".equals(options.get("connector")) && rows.matches("\\d+")
-                ? atMost(Size.of(new BigInteger(rows)))
-                : null;
+    private static @Nullable LiveRows generated(TableSourceTable source) {
+        if (!source.tableSource().getClass().getName().equals(GENERATOR)) {
+            return null;
+        }
+        String rows =
+                source.contextResolvedTable()
+                        .getResolvedTable()
+                        .getOptions()
+                        .getOrDefault("number-of-rows", "")
+                        .strip();
+        return rows.matches("\\d+") ? atMost(Size.of(new BigInteger(rows))) : null;
     }
 
     private static LiveRows atMost(Size rows) {

@@ -19,11 +19,14 @@ import dev.weir.runtime.check.ColumnCheck;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.TableScan;
@@ -108,18 +111,22 @@ public final class PlanGrader {
         faults.forEach(this::noteOnLastSite);
     }
 
+    /** A fault whose own kind of operator is gone from the plan shows on the last of any kind. */
     private void noteOnLastSite(KnownFault fault) {
-        for (int position = plan.size() - 1; position >= 0; position--) {
-            PlanNode node = plan.get(position);
-            OperatorReport grade = node.grade();
-            if (grade != null && fault.site().includes(node.name())) {
-                plan.set(
-                        position,
-                        new PlanNode(
-                                node.name(), node.table(), node.inputs(), fault.notedOn(grade)));
-                return;
-            }
+        List<Integer> graded =
+                IntStream.range(0, plan.size())
+                        .filter(at -> plan.get(at).grade() != null)
+                        .boxed()
+                        .toList();
+        List<Integer> sites =
+                graded.stream().filter(at -> fault.site().includes(plan.get(at).name())).toList();
+        if (graded.isEmpty()) {
+            return;
         }
+        int position = Collections.max(sites.isEmpty() ? graded : sites);
+        PlanNode node = plan.get(position);
+        OperatorReport noted = fault.notedOn(Objects.requireNonNull(node.grade()));
+        plan.set(position, new PlanNode(node.name(), node.table(), node.inputs(), noted));
     }
 
     public QueryReport report() {
