@@ -83,7 +83,7 @@ class ClosingITCase {
                         + " GROUP BY CAST(o.ts AS DATE), p.k",
                 "SELECT o.id, COUNT(DISTINCT p.k) FROM "
                         + PAID.replace("JOIN", "LEFT JOIN")
-                        + " GROUP BY o.id",
+                        + " WHERE o.id IS NOT NULL GROUP BY o.id",
                 "SELECT p.id, SUM(p.v) FROM " + PAID + " GROUP BY p.id",
                 top("id", "v", 1, "(SELECT o.id, p.v FROM " + PAID + " WHERE p.v > -200)"));
     }

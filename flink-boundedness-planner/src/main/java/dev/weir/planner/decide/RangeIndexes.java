@@ -4,6 +4,8 @@ import dev.weir.core.sliding.RangeIndex;
 import dev.weir.core.sliding.Shift;
 import dev.weir.planner.extract.Differences.Difference;
 import dev.weir.planner.extract.TwoWayJoin;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
@@ -21,6 +23,8 @@ final class RangeIndexes {
     /**
      * A band on a value is best, as the deadlines are an index on time already. Then comes a band
      * on time, and then a limit on one side.
+     *
+     * @param deadlines empty if they cannot serve as an index
      */
     static RangeIndex choose(
             TwoWayJoin join,
@@ -44,29 +48,54 @@ final class RangeIndexes {
         if (best == null) {
             return RangeIndex.NONE;
         }
-        return new RangeIndex(
-                cells.cellOf(best),
-                lowsOf(best, 0, across, cells),
-                highsOf(best, 0, across, cells));
+        int cell = cells.cellOf(best);
+        List<Shift> lows =
+                across.stream()
+                        .filter(d -> d.to().equals(best))
+                        .map(d -> new Shift(cells.cellOf(d.from()), d.gap()))
+                        .distinct()
+                        .toList();
+        List<Shift> highs =
+                across.stream()
+                        .filter(d -> d.from().equals(best))
+                        .map(d -> new Shift(cells.cellOf(d.to()), -d.gap()))
+                        .distinct()
+                        .toList();
+        RangeIndex index = new RangeIndex(cell, lows, highs);
+        return deadlines.isEmpty() || deadlines.stream().anyMatch(each -> each.cell() == cell)
+                ? index
+                : withDeadlines(index, join, side, across, cells, deadlines);
     }
 
-    /** The lower bounds on a term plus an amount, over the cells of the other side. */
-    private static List<Shift> lowsOf(
-            RexNode term, long amount, List<Difference> across, Cells cells) {
-        return across.stream()
-                .filter(d -> d.to().equals(term))
-                .map(d -> new Shift(cells.cellOf(d.from()), amount + d.gap()))
-                .distinct()
-                .toList();
-    }
-
-    private static List<Shift> highsOf(
-            RexNode term, long amount, List<Difference> across, Cells cells) {
-        return across.stream()
-                .filter(d -> d.from().equals(term))
-                .map(d -> new Shift(cells.cellOf(d.to()), amount - d.gap()))
-                .distinct()
-                .toList();
+    /** Adds the range in which the deadline of a partner lies, which is the least of several. */
+    private static RangeIndex withDeadlines(
+            RangeIndex index,
+            TwoWayJoin join,
+            int side,
+            List<Difference> across,
+            Cells cells,
+            List<Shift> deadlines) {
+        TimeClosure known = new TimeClosure(across);
+        List<Shift> earliest = new ArrayList<>();
+        List<Shift> latest = new ArrayList<>();
+        for (RexNode arriving : known.terms()) {
+            List<Long> lows = new ArrayList<>();
+            for (Shift deadline : join.sideOf(arriving) == side ? List.<Shift>of() : deadlines) {
+                RexNode own = cells.termOf(side, deadline.cell());
+                Long after = known.gap(arriving, own);
+                Long before = known.gap(own, arriving);
+                if (after != null) {
+                    lows.add(deadline.amount() + after);
+                }
+                if (before != null) {
+                    latest.add(new Shift(cells.cellOf(arriving), deadline.amount() - before));
+                }
+            }
+            if (lows.size() == deadlines.size()) {
+                earliest.add(new Shift(cells.cellOf(arriving), Collections.min(lows)));
+            }
+        }
+        return new RangeIndex(index.cell(), index.lows(), index.highs(), earliest, latest);
     }
 
     private static boolean hasOpposite(Difference one, List<Difference> differences) {

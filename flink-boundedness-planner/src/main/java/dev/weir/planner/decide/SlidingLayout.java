@@ -395,7 +395,7 @@ public final class SlidingLayout {
                         .filter(d -> !leavesWithKey || !join.followsFromKeys(d))
                         .toList(),
                 cells,
-                deadlines);
+                stateKeys().size() < join.spec().getJoinKeySize() ? List.of() : deadlines);
     }
 
     /** A side's rows can be late only if its watermark frees the other side's. */

@@ -60,12 +60,7 @@ final class TimeFunctions {
                             ? undone(operands.get(0), roundingUp(unitOf(operands.get(1))))
                             : null;
             case "+", "-" -> shifted(call);
-            case "EXTRACT" ->
-                    sliced(
-                            operands.get(1),
-                            List.of(
-                                    new TimeTrace.Slice(
-                                            EXTRACTED.indexOf(unitOf(operands.get(0))), 0, 0)));
+            case "EXTRACT" -> extracted(operands.get(1), EXTRACTED.indexOf(unitOf(operands.get(0))));
             case "DATE_FORMAT" -> formatted(operands.get(0), Constant.of(operands.get(1)));
             case "LEFT" -> prefix(tracer.apply(operands.get(0)), numberOf(operands.get(1)));
             case "SUBSTRING", "SUBSTR" ->
@@ -74,6 +69,14 @@ final class TimeFunctions {
                             : null;
             default -> null;
         };
+    }
+
+    /** Flink takes the hour, minute and second of a date from its number of days. */
+    private @Nullable TimeTrace extracted(RexNode operand, int unit) {
+        boolean isMeaningless =
+                Types.of(operand).is(LogicalTypeRoot.DATE)
+                        && unit > EXTRACTED.indexOf(TimeUnitRange.DAY);
+        return isMeaningless ? null : sliced(operand, List.of(new TimeTrace.Slice(unit, 0, 0)));
     }
 
     private @Nullable TimeTrace cast(RexNode operand, LogicalType to) {
