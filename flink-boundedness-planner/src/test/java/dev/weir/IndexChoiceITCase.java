@@ -69,7 +69,8 @@ class IndexChoiceITCase {
             job.start().send("a", all).settle().send("b", all).finish();
             for (int i = 0; i < queries.size(); i++) {
                 assertThat(queries.get(i).answer().rows())
-                        .isEqualTo(oracle.answer(query.formatted("TRUE", CONDITIONS.get(i))).rows());
+                        .isEqualTo(
+                                oracle.answer(query.formatted("TRUE", CONDITIONS.get(i))).rows());
                 // The ends of a strict band are tested too, which shows that the count comes first.
                 assertThat(TESTED.get(i)).as(CONDITIONS.get(i)).isBetween(3 * ROWS, 20 * ROWS);
             }

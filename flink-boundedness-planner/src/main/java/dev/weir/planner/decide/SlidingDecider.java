@@ -11,9 +11,9 @@ import dev.weir.core.sliding.SideSpec;
 import dev.weir.core.sliding.SlidingSpec;
 import dev.weir.planner.decide.SlidingLayout.Eviction;
 import dev.weir.planner.extract.FlinkInternals;
+import dev.weir.planner.extract.IntervalBands;
 import dev.weir.planner.extract.RowFacts;
 import dev.weir.planner.extract.TimeBuckets;
-import dev.weir.planner.extract.TimeEqualities;
 import dev.weir.planner.extract.TimeTracer;
 import dev.weir.planner.extract.Ttl;
 import dev.weir.planner.extract.TwoWayJoin;
@@ -137,7 +137,7 @@ public final class SlidingDecider {
                     bounds.getLeftLowerBound() <= 0 && bounds.getLeftUpperBound() >= 0;
             return !(node instanceof RowFacts.Provider)
                     && (bounds.isEventTime()
-                            ? TimeEqualities.mistakenTime(interval, decider.lineage()).isEmpty()
+                            ? IntervalBands.mistakenTime(interval, decider.lineage()).isEmpty()
                             : isPlainSpan);
         }
         return node instanceof StreamPhysicalJoin

@@ -60,7 +60,8 @@ final class TimeFunctions {
                             ? undone(operands.get(0), roundingUp(unitOf(operands.get(1))))
                             : null;
             case "+", "-" -> shifted(call);
-            case "EXTRACT" -> extracted(operands.get(1), EXTRACTED.indexOf(unitOf(operands.get(0))));
+            case "EXTRACT" ->
+                    extracted(operands.get(1), EXTRACTED.indexOf(unitOf(operands.get(0))));
             case "DATE_FORMAT" -> formatted(operands.get(0), Constant.of(operands.get(1)));
             case "LEFT" -> prefix(tracer.apply(operands.get(0)), numberOf(operands.get(1)));
             case "SUBSTRING", "SUBSTR" ->
