@@ -1,5 +1,7 @@
 package dev.weir.repair;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.weir.report.Guarantee;
 import dev.weir.report.QueryReport;
 import dev.weir.testing.DuckDb;
@@ -24,6 +26,7 @@ import java.util.stream.IntStream;
 import org.apache.flink.FlinkVersion;
 import org.apache.flink.types.Row;
 import org.assertj.core.api.SoftAssertions;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -65,11 +68,33 @@ class RepairsITCase {
     @ParameterizedTest
     @ValueSource(strings = {"subqueries", "ranks", "bands"})
     void givesTheAnswerOfSql(String file) throws Exception {
-        Session session = new Session();
+        compare(new Session(), casesIn(file));
+    }
+
+    @Test
+    void givesItWhereGroupsCloseAndRowsAreEvicted() throws Exception {
+        compare(
+                new Session().set("weir.late-rows", "fail").set("parallelism.default", "2"),
+                casesIn("evicting"));
+    }
+
+    @Test
+    void bandOfProcessingTimesIsTestedOnTheTimesOfArrival() throws Exception {
+        Session session = new Session().create(tables);
+        String timed = "(SELECT id, PROCTIME() AS now FROM %s) %<s";
+        String pairs = "SELECT a.id FROM %s JOIN %s ON a.id = b.id";
+        String query =
+                pairs.formatted(timed.formatted("a"), timed.formatted("b"))
+                        + " AND b.now BETWEEN a.now - INTERVAL '1' MONTH AND a.now + INTERVAL '1' MONTH";
+        assertThat(session.explain(query)).contains("IntervalJoin", "arrival");
+        assertThat(session.run(query).rows()).hasSize(ROWS);
+    }
+
+    private void compare(Session session, List<Case> cases) throws Exception {
         try (SteppedJob job = new SteppedJob(session, tables.toArray(TestTable[]::new));
                 DuckDb oracle = new DuckDb(tables)) {
             Map<Case, PlannedQuery> planned = new LinkedHashMap<>();
-            casesIn(file).forEach(one -> planned.put(one, job.add(one.query())));
+            cases.forEach(one -> planned.put(one, job.add(one.query())));
             job.start();
             for (int from = 0; from < ROWS; from += ROWS / 4) {
                 for (TestTable table : tables) {

@@ -23,6 +23,7 @@ import org.apache.calcite.rel.core.Sort;
 import org.apache.calcite.rel.logical.LogicalFilter;
 import org.apache.calcite.rel.logical.LogicalProject;
 import org.apache.calcite.rex.RexBuilder;
+import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexSubQuery;
@@ -147,12 +148,14 @@ public final class CorrelatedSubqueries {
         private final RelNode node;
         private final RelNode input;
         private final OuterColumns outer;
+        private final OuterColumns enclosing;
         private final OuterColumns around;
         private final boolean isForced;
         private final Map<RexSubQuery, String> faults = new HashMap<>();
 
         Site(RelNode node, OuterColumns enclosing, boolean isForced) {
             this.node = node;
+            this.enclosing = enclosing;
             this.isForced = isForced;
             input = node.getInput(0);
             outer = enclosing.setBy(node);
@@ -184,12 +187,33 @@ public final class CorrelatedSubqueries {
             if (!canJoin || (faults.isEmpty() && !isForced)) {
                 return node.accept(replacing(null));
             }
+            RelNode unlimited = node.accept(withoutLimitsOfExists());
+            if (!unlimited.equals(node)) {
+                return new Site(unlimited, enclosing, isForced).repaired();
+            }
             if (node instanceof Project project) {
                 SubqueryJoins joins = new SubqueryJoins(input, outer);
                 List<RexNode> row = replacing(joins).apply(project.getProjects());
                 return typedLike(node, joins.rows(), row);
             }
             return filtered();
+        }
+
+        /** LIMIT 1 makes no difference to EXISTS, and without it a semi join can do. */
+        private RexShuttle withoutLimitsOfExists() {
+            return new RexShuttle() {
+                @Override
+                public RexNode visitSubQuery(RexSubQuery query) {
+                    return query.isA(SqlKind.EXISTS)
+                                    && faults.containsKey(query)
+                                    && query.rel instanceof Sort sort
+                                    && sort.offset == null
+                                    && sort.fetch instanceof RexLiteral limit
+                                    && RexLiteral.intValue(limit) > 0
+                            ? query.clone(sort.getInput())
+                            : query;
+                }
+            };
         }
 
         private RelNode filtered() {
