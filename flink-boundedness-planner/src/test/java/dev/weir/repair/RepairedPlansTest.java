@@ -15,10 +15,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What repaired plans promise to sinks and later operators, and where nothing is repaired. */
 class RepairedPlansTest {
-    private static final String BEST = numbered("SELECT k, id FROM [a; k; v DESC, id] WHERE place = 1");
+    private static final String BEST =
+            numbered("SELECT k, id FROM [a; k; v DESC, id] WHERE place = 1");
     private static final String LOCAL_BAND =
             "SELECT x.id FROM z x JOIN z y ON x.k = y.k AND CAST(y.ts AS TIMESTAMP(3)) BETWEEN"
-                    + " CAST(x.ts AS TIMESTAMP(3)) AND CAST(x.ts AS TIMESTAMP(3)) + INTERVAL '1' HOUR";
+                + " CAST(x.ts AS TIMESTAMP(3)) AND CAST(x.ts AS TIMESTAMP(3)) + INTERVAL '1' HOUR";
 
     private final Session session =
             new Session()

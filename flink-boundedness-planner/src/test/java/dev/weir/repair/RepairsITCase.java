@@ -85,7 +85,8 @@ class RepairsITCase {
         String pairs = "SELECT a.id FROM %s JOIN %s ON a.id = b.id";
         String query =
                 pairs.formatted(timed.formatted("a"), timed.formatted("b"))
-                        + " AND b.now BETWEEN a.now - INTERVAL '1' MONTH AND a.now + INTERVAL '1' MONTH";
+                        + " AND b.now BETWEEN a.now - INTERVAL '1' MONTH AND a.now + INTERVAL '1'"
+                        + " MONTH";
         assertThat(session.explain(query)).contains("IntervalJoin", "arrival");
         assertThat(session.run(query).rows()).hasSize(ROWS);
     }
@@ -156,7 +157,7 @@ class RepairsITCase {
                 ? numbered(
                         inner.replaceFirst(
                                 "(SELECT *, ROW_NUMBER() OVER (PARTITION BY $2 ORDER BY $3) AS"
-                                    + " place FROM $1)"))
+                                        + " place FROM $1)"))
                 : query;
     }
 }

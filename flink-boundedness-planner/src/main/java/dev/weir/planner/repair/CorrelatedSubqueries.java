@@ -143,6 +143,14 @@ public final class CorrelatedSubqueries {
         return LogicalProject.create(input, List.of(), typed, like.getRowType(), Set.of());
     }
 
+    /** Whether a filter treats it alike if the subquery is false or unknown. */
+    private static boolean needsTrue(RexNode condition, RexSubQuery query) {
+        return condition.equals(query)
+                || (condition.isA(List.of(SqlKind.AND, SqlKind.OR))
+                        && Expressions.operandsOf(condition).stream()
+                                .anyMatch(part -> needsTrue(part, query)));
+    }
+
     /** A node whose expressions have subqueries. */
     private final class Site {
         private final RelNode node;
@@ -272,11 +280,13 @@ public final class CorrelatedSubqueries {
             if (query.isA(SqlKind.EXISTS) && least != null && least >= 1) {
                 return null;
             }
+            boolean isMatch = conditions().stream().anyMatch(part -> needsTrue(part, query));
             Use use =
                     switch (query.getKind()) {
-                        case EXISTS -> Use.ROWS;
                         case SCALAR_QUERY -> Use.VALUES;
-                        default -> conditions().contains(query) ? Use.MATCH : Use.COMPARISON;
+                        case IN -> isMatch ? Use.MATCH : Use.COMPARISON;
+                        case SOME -> isMatch ? Use.MATCH : Use.ROWS;
+                        default -> Use.ROWS;
                     };
             return new SubqueryFaults(input, outer, query.rel, use, query.getOperands())
                     .find(() -> routeOf(outer));

@@ -170,6 +170,22 @@ record OuterColumns(Set<CorrelationId> ids) {
                         .toList());
     }
 
+    /** The outer fields that an expression reads outside its subqueries. */
+    ImmutableBitSet fieldsOf(RexNode expression) {
+        ImmutableBitSet.Builder fields = ImmutableBitSet.builder();
+        expression.accept(
+                new RexShuttle() {
+                    @Override
+                    public RexNode visitFieldAccess(RexFieldAccess access) {
+                        if (includes(access)) {
+                            fields.set(access.getField().getIndex());
+                        }
+                        return super.visitFieldAccess(access);
+                    }
+                });
+        return fields.build();
+    }
+
     boolean areIn(RelNode plan) {
         return !fieldsIn(plan).isEmpty();
     }

@@ -37,6 +37,8 @@ record SubqueryFaults(
             "a subquery that a NULL can satisfy misses the rows in which its outer column is NULL";
     private static final String NO_PARTNER =
             "an aggregate in a subquery returns no row for an outer row without a partner";
+    private static final String NULL_IN_NOTHING =
+            "NULL IN a subquery without rows is unknown, and not false";
     private static final String MIXED =
             "a subquery mixes up the rows that belong to different outer rows";
     private static final String SHIFTED = "the HAVING clause of a subquery reads the wrong column";
@@ -79,7 +81,14 @@ record SubqueryFaults(
                 && differs(AssumedRows.withoutPartner(outer, rex))) {
             return NO_PARTNER;
         }
-        if (Plans.nodesOf(rows).anyMatch(this::mixesOuterRows)) {
+        if (use == Use.COMPARISON
+                && operands.stream().anyMatch(value -> value.getType().isNullable())
+                && route.get() != Route.SEMI_JOIN) {
+            return NULL_IN_NOTHING;
+        }
+        if (Plans.nodesOf(rows).anyMatch(this::mixesOuterRows)
+                || (Plans.nodesOf(rows).anyMatch(this::isSplitByJoin)
+                        && route.get() != Route.SEMI_JOIN)) {
             return MIXED;
         }
         return Plans.nodesOf(rows).anyMatch(this::isShiftedHaving)
@@ -139,6 +148,40 @@ record SubqueryFaults(
         return (spansRows && outer.areIn(node.getInput(0)))
                 || OuterColumns.subqueriesOf(node).stream()
                         .anyMatch(nested -> outer.areIn(nested.rel) && !isPlainJoin(node, nested));
+    }
+
+    /** Flink pushes each condition to its side of a join, which then has the column twice. */
+    private boolean isSplitByJoin(RelNode node) {
+        if (!(node instanceof Filter filter && filter.getInput() instanceof Join join)) {
+            return false;
+        }
+        List<RexNode> conditions = RelOptUtil.conjunctions(filter.getCondition());
+        for (RexNode first : conditions) {
+            for (RexNode second : conditions) {
+                if (outer.fieldsOf(first).intersects(outer.fieldsOf(second))
+                        && separates(
+                                join,
+                                RelOptUtil.InputFinder.bits(first),
+                                RelOptUtil.InputFinder.bits(second))) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** Whether some join has the first fields on its left and the second on its right. */
+    private static boolean separates(RelNode node, ImmutableBitSet first, ImmutableBitSet second) {
+        if (!(node instanceof Join join) || second.isEmpty()) {
+            return false;
+        }
+        int width = Decorrelator.widthOf(join.getLeft());
+        if (first.length() <= width) {
+            return second.nth(0) >= width || separates(join.getLeft(), first, second);
+        }
+        return first.nth(0) >= width
+                && second.nth(0) >= width
+                && separates(join.getRight(), first.shift(-width), second.shift(-width));
     }
 
     /** Whether a nested subquery comes to an inner join that alone reads its outer columns. */
