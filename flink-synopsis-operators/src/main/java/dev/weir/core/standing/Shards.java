@@ -28,6 +28,9 @@ public final class Shards {
     /** The number of queries limits what filters up to this size take. Larger ones are weighed. */
     private static final long USUAL_FILTER_BYTES = 4 << 10;
 
+    /** The usual filter takes about 1 kB. Together they get a third of the heap at most. */
+    private static final long MAX_FILTERS = Runtime.getRuntime().maxMemory() / 3 / 1024;
+
     private final History history;
     private final TableWatermarks watermarks;
     private final Matcher matcher;
@@ -196,7 +199,8 @@ public final class Shards {
 
     private @Nullable Registered register(Order order) {
         long weight = Math.max(0, Plans.bytesOf(order.text()) - USUAL_FILTER_BYTES);
-        if (weight > 0 && filterBytes + weight > limits.matchBytes() / 2) {
+        if (queries.size() >= MAX_FILTERS
+                || (weight > 0 && filterBytes + weight > limits.matchBytes() / 2)) {
             return null;
         }
         Plan plan;
