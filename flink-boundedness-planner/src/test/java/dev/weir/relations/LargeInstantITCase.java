@@ -44,7 +44,7 @@ class LargeInstantITCase {
         job.tables().createTemporaryView("r", last.toTable(job.tables()));
         String sql =
                 "SELECT COUNT(*), SUM(CAST(a.v AS DOUBLE)) FROM r a JOIN (SELECT * FROM r WHERE v <"
-                    + " 5) b ON a.k = b.k";
+                        + " 5) b ON a.k = b.k";
         job.collect(
                 "sums", Relation.query("q", job.tables(), job.tables().sqlQuery(sql)).istream());
 

@@ -125,6 +125,21 @@ class StandingCompletenessTest {
     }
 
     @Test
+    void watermarkFarAheadOfSeveralRowsVouchesForNothingAfterThem() throws Exception {
+        start();
+        advance(DAY);
+        row(A, 1, 1);
+        assertThat(ask(100, "a")).containsExactly("true [[0]]");
+        row(A, 2, 1);
+        row(A, 3, 1);
+        assertThat(ask(100, "a", "b")).containsExactly("false [[0]]", "true [[0]]");
+        rig.restore(3);
+        assertThat(ask(100, "a")).containsExactly("false [[0]]");
+        advance(101);
+        assertThat(ask(100, "a")).containsExactly("true [[0]]");
+    }
+
+    @Test
     void greatestWatermarkIsNotTheEnd() throws Exception {
         rig.lateRows = LateRows.FAIL;
         start();

@@ -152,6 +152,7 @@ public final class History {
 
     /** A walk that frees the blocks with no row after a time. */
     Walk sweep(long horizon) {
+        flush();
         BitSet all = new BitSet();
         all.set(0, tables);
         return new Walk(all, Long.MIN_VALUE, horizon, this::evict);

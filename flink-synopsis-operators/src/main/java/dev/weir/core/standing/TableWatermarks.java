@@ -1,5 +1,7 @@
 package dev.weir.core.standing;
 
+import dev.weir.core.sliding.Shift;
+import dev.weir.core.value.Tuple;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -18,11 +20,22 @@ public final class TableWatermarks {
     private static final long NONE = Long.MIN_VALUE;
     private static final long ENDED = Long.MAX_VALUE;
 
+    /**
+     * So many rows in succession that are older than the retention say that a watermark is wrong.
+     */
+    private static final int ROWS_TO_DOUBT = 3;
+
     /** For each table, the latest notice of each subtask that has sent one. */
     private final List<Map<Integer, Notice>> notices = new ArrayList<>();
 
     private final long[] restoredOfTable;
     private final long restored;
+
+    // For each table, the number of such rows since the watermark last moved, and the last one's
+    // time.
+    private final int[] rowsFarBehind;
+    private final long[] lastRows;
+
     private long live = NONE;
     private boolean followsNotices;
     private boolean hasEnded;
@@ -34,6 +47,8 @@ public final class TableWatermarks {
     public TableWatermarks(long restored, long[] restoredOfTable) {
         this.restored = restored;
         this.restoredOfTable = restoredOfTable.clone();
+        rowsFarBehind = new int[restoredOfTable.length];
+        lastRows = new long[restoredOfTable.length];
         Arrays.stream(restoredOfTable).forEach(table -> notices.add(new HashMap<>()));
     }
 
@@ -44,6 +59,13 @@ public final class TableWatermarks {
         }
     }
 
+    public void sawRow(Tuple row, long retention) {
+        int table = (int) row.getLong(Rows.TABLE);
+        lastRows[table] = Rows.timeOf(row);
+        boolean isFarBehind = Shift.add(lastRows[table], retention) < live;
+        rowsFarBehind[table] = isFarBehind ? Math.min(rowsFarBehind[table] + 1, ROWS_TO_DOUBT) : 0;
+    }
+
     /** Takes Flink's watermark of all tables. */
     public void advance(long watermark) {
         if (watermark == ENDED) {
@@ -51,7 +73,7 @@ public final class TableWatermarks {
             followsNotices = true;
             followNotices();
         } else {
-            live = Math.max(live, watermark);
+            raise(watermark);
         }
     }
 
@@ -65,7 +87,14 @@ public final class TableWatermarks {
                 }
             }
         }
-        live = Math.max(live, active.getCount() > 0 ? active.getMin() : idle.getMax());
+        raise(active.getCount() > 0 ? active.getMin() : idle.getMax());
+    }
+
+    private void raise(long watermark) {
+        if (watermark > live) {
+            live = watermark;
+            Arrays.fill(rowsFarBehind, 0);
+        }
     }
 
     public void end() {
@@ -96,7 +125,7 @@ public final class TableWatermarks {
         if (live == NONE) {
             return restoredOfTable[table];
         }
-        long least = live;
+        long least = rowsFarBehind[table] == ROWS_TO_DOUBT ? lastRows[table] : live;
         int silent = 0;
         int ended = 0;
         int parallelism = 0;

@@ -1,7 +1,6 @@
 package dev.weir.runtime.standing;
 
 import dev.weir.core.sliding.LateRows;
-import dev.weir.core.sliding.Shift;
 import dev.weir.core.standing.History;
 import dev.weir.core.standing.Notice;
 import dev.weir.core.standing.Order;
@@ -14,7 +13,6 @@ import dev.weir.runtime.LastingAdmission;
 import dev.weir.runtime.LastingAdmission.Loss;
 import dev.weir.runtime.state.KeyedPages;
 import dev.weir.runtime.state.StoredTuples;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import org.apache.flink.api.common.TaskInfo;
@@ -63,12 +61,6 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
     private transient boolean isInBurst;
     private transient boolean hasBurstGrown;
 
-    /**
-     * For each table, the time of its last row if that was late by more than the retention. Its
-     * watermark may then be wrong, and is not saved as vouching for anything later.
-     */
-    private transient long[] doubts;
-
     ShardOperator(StandingSpec spec) {
         this(spec, Slices.SLICE_NANOS);
     }
@@ -97,8 +89,6 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
         savedEvictions = StoredTuples.ofAll(store, "evictions");
         admission = new LastingAdmission(this, store, LateRows.DROP, false, Loss.LATE_ROWS);
         watermarks = restoreWatermarks();
-        doubts = new long[spec.tables().stored().size()];
-        Arrays.fill(doubts, Long.MAX_VALUE);
         PagedTree tree = new PagedTree(pages, History.BLOCKS_PER_PAGE);
         history =
                 new History(
@@ -164,10 +154,8 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
         Tuple progress = new Tuple(FIRST_TABLE + spec.tables().stored().size());
         progress.set(WATERMARK, watermarks.lastWatermark());
         progress.set(SEQUENCE, history.lastSequence());
-        for (int table = 0; table < doubts.length; table++) {
-            progress.set(
-                    FIRST_TABLE + table,
-                    Math.min(doubts[table], watermarks.lastWatermarkOf(table)));
+        for (int table = 0; FIRST_TABLE + table < progress.size(); table++) {
+            progress.set(FIRST_TABLE + table, watermarks.lastWatermarkOf(table));
         }
         savedProgress.save(List.of(progress));
     }
@@ -191,9 +179,7 @@ final class ShardOperator extends AbstractStreamOperator<Tuple>
         if (Notice.isOne(row)) {
             watermarks.note(Notice.from(row));
         } else {
-            long time = row.getLong(Rows.TIME);
-            boolean isFarBehind = Shift.add(time, spec.retention()) < watermarks.liveWatermark();
-            doubts[(int) row.getLong(Rows.TABLE)] = isFarBehind ? time : Long.MAX_VALUE;
+            watermarks.sawRow(row, spec.retention());
             boolean wasCounted = row.getLong(Rows.LATENESS) != 0;
             if (!shards.add(row) && !wasCounted) {
                 admission.get().late(() -> "a row is older than the history that is kept");
