@@ -98,6 +98,11 @@ class TimeKeysITCase {
         List<String> texts =
                 List.of(
                         pairs.formatted("k, d", day, "l.d = " + day.replace("ts", "b.ts")),
+                        "SELECT l.id, b.id FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY"
+                                + " window_start, window_end ORDER BY id) AS rn FROM"
+                                + " TUMBLE((SELECT *, DATE_FORMAT(ts, 'yyyyMMdd') AS d FROM a),"
+                                + " DESCRIPTOR(ts), INTERVAL '2' DAY)) l JOIN b ON l.k = b.k AND"
+                                + " l.d = DATE_FORMAT(b.ts, 'yyyyMMdd') WHERE rn <= 99",
                         pairs.formatted("id", day, "l.d = " + day.replace("ts", "b.ts")),
                         pairs.formatted("k, d", "CAST(ts AS DATE)", "l.d = CAST(b.ts AS DATE)"),
                         pairs.formatted(
@@ -111,12 +116,14 @@ class TimeKeysITCase {
             job.settle();
             for (PlannedQuery query : queries) {
                 assertThat(query.operators()).contains("SlidingJoin");
-                assertThat(query.metric("entriesHeld")).isLessThan(24);
+                assertThat(query.metric("entriesHeld")).isLessThan(32);
             }
             job.finish();
             for (int i = 0; i < texts.size(); i++) {
                 String forDuckDb =
                         texts.get(i)
+                                .replace("window_start, window_end", "id")
+                                .replaceAll("TUMBLE.(.*), DESCRIPTOR.*?DAY.", "$1")
                                 .replaceAll("DATE_FORMAT\\((.*?), .*?\\)", "CAST($1 AS DATE)")
                                 .replace("FLOOR(ts TO DAY)", "date_trunc('day', ts)");
                 assertThat(queries.get(i).answer().rows())

@@ -107,7 +107,7 @@ public final class SlidingDecider {
         TimeTracer tracer =
                 new TimeTracer(decider.lineage(), decider.declarations(), decider::isInsertOnly);
         SlidingLayout bucketed =
-                layOut(TimeBuckets.addTo(join, tracer.ofInserts()), null, cap, feedsState);
+                layOut(TimeBuckets.addTo(join, tracer.forJoins()), null, cap, feedsState);
         return evictsAll(bucketed) ? bucketed : plain;
     }
 

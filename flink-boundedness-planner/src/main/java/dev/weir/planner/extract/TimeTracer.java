@@ -9,7 +9,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.Join;
@@ -44,7 +46,7 @@ public final class TimeTracer {
     private final Lineage lineage;
     private final Declarations declarations;
     private final Predicate<RelNode> isInsertOnly;
-    private final boolean passesFirstRows;
+    private final boolean isForJoin;
 
     /** A node that returns some of its input's rows unchanged, and at once. */
     public interface Filtering {}
@@ -57,15 +59,18 @@ public final class TimeTracer {
             Lineage lineage,
             Declarations declarations,
             Predicate<RelNode> isInsertOnly,
-            boolean passesFirstRows) {
-        this.passesFirstRows = passesFirstRows;
+            boolean isForJoin) {
+        this.isForJoin = isForJoin;
         this.lineage = lineage;
         this.declarations = declarations;
         this.isInsertOnly = isInsertOnly;
     }
 
-    /** A tracer that also passes a deduplication in any field, if that returns only inserts. */
-    public TimeTracer ofInserts() {
+    /**
+     * A tracer that also follows any field through a Top-N or a deduplication that returns only
+     * inserts. Groups do not close by those fields, as savepoints hold Flink's state for them.
+     */
+    public TimeTracer forJoins() {
         return new TimeTracer(lineage, declarations, isInsertOnly, true);
     }
 
@@ -230,7 +235,7 @@ public final class TimeTracer {
         if (node instanceof StreamPhysicalRank rank) {
             boolean isFinal =
                     rank.partitionKey().get(field)
-                            || (passesFirstRows
+                            || (isForJoin
                                     && field < rank.getInput().getRowType().getFieldCount()
                                     && isInsertOnly.test(rank));
             return isFinal && !waitsForAnotherTime(rank);
@@ -261,14 +266,33 @@ public final class TimeTracer {
                 HeldRows.holdsWindows(node)
                         ? heldUntilTheWindowEnds(inner)
                         : passedOn(side, inner, start);
-        TimeTrace trace =
-                trace(
-                        new JoinSide(
-                                inner.base(), inner.filters(), inner.row(), vouched, inner.facts()),
-                        inner.row().get(field - start),
-                        false);
+        RexNode value = inner.row().get(field - start);
+        TimeTrace trace = traceTo(vouched, inner, value);
+        if (trace == null && isForJoin && HeldRows.holdsWindows(node) && !vouched.isEmpty()) {
+            trace = belowWindows(inner.base(), vouched.get(0), value);
+        }
         // The inputs of a self-join compute their parts of a date from different rows.
         return trace == null ? null : trace.sliced(trace.slices(), start + "/" + trace.subject());
+    }
+
+    private @Nullable TimeTrace traceTo(List<EventTime> times, JoinSide side, RexNode value) {
+        return trace(
+                new JoinSide(side.base(), side.filters(), side.row(), times, side.facts()),
+                value,
+                false);
+    }
+
+    /** Traces a value that was computed before a table function gave its row a window. */
+    private @Nullable TimeTrace belowWindows(RelNode function, EventTime time, RexNode value) {
+        JoinSide input = JoinSide.of(function.getInput(0), lineage);
+        if (RelOptUtil.InputFinder.bits(value).length() > input.row().size()) {
+            return null;
+        }
+        Function<RexInputRef, RexNode> below = field -> input.row().get(field.getIndex());
+        return traceTo(
+                List.of(time.at(Expressions.substitute(time.expression(), below))),
+                input,
+                Expressions.substitute(value, below));
     }
 
     /** Those of a node's times that come from the input whose fields start at a position. */
