@@ -115,17 +115,21 @@ record LiveRows(Keys keys, Size each) {
         if (node instanceof StreamPhysicalCorrelateBase) {
             return node.getDigest().contains("$UNNEST_ROWS") ? Size.INFINITE : null;
         }
-        boolean passesOn =
-                node instanceof WatermarkAssigner
-                        || node instanceof StreamPhysicalDropUpdateBefore
-                        || node instanceof StreamPhysicalChangelogNormalize
-                        || node instanceof StreamPhysicalOverAggregateBase
-                        || node instanceof StreamPhysicalRank
-                        || node instanceof Sort
-                        || node instanceof StreamPhysicalLocalGroupAggregate
-                        || (isAggregate(node)
-                                && ((StreamPhysicalGroupAggregateBase) node).grouping().length > 0);
-        return passesOn && (Plans.isInsertOnly(node) || !Ttl.of(node).isSet()) ? Size.ONE : null;
+        return addsNoRows(node) && (Plans.isInsertOnly(node) || !Ttl.of(node).isSet())
+                ? Size.ONE
+                : null;
+    }
+
+    private static boolean addsNoRows(RelNode node) {
+        return node instanceof WatermarkAssigner
+                || node instanceof StreamPhysicalDropUpdateBefore
+                || node instanceof StreamPhysicalChangelogNormalize
+                || node instanceof StreamPhysicalOverAggregateBase
+                || node instanceof StreamPhysicalRank
+                || node instanceof Sort
+                || node instanceof StreamPhysicalLocalGroupAggregate
+                || (isAggregate(node)
+                        && ((StreamPhysicalGroupAggregateBase) node).grouping().length > 0);
     }
 
     private static @Nullable LiveRows ownBound(RelNode node, Lineage lineage) {

@@ -77,9 +77,14 @@ final class SlidingAdvice {
                                 "No fallback applies in or below an outer join, an anti join or"
                                         + " EXCEPT ALL, where a lost row would invent results.")
                         : grade;
-        if (grade.state().compareTo(StateGrade.TIME) <= 0) {
-            return advised;
-        }
+        return grade.state().compareTo(StateGrade.TIME) <= 0
+                ? advised
+                : withMoreConsent(advised, join, synopsis);
+    }
+
+    /** What trusting the watermarks would do, or else a fallback window. */
+    private Grade withMoreConsent(Grade grade, Join join, @Nullable StateGrade synopsis) {
+        Grade advised = grade;
         Consent consent = decider.settings().consent();
         String mode = decider.settings().rewrites() ? "" : KnownFault.REWRITE_MODE + "\n";
         SlidingDecision exact =
@@ -106,7 +111,7 @@ final class SlidingAdvice {
                 return advised;
             }
         }
-        return withFixes && toleratesLoss ? withWindowFix(advised, join, mode) : advised;
+        return withFixes && toleratesLoss(join) ? withWindowFix(advised, join, mode) : advised;
     }
 
     private Grade withWindowFix(Grade advised, Join join, String mode) {
