@@ -30,8 +30,12 @@ final class ReduceOperator<T> extends AbstractStreamOperator<Tuple>
 
     private transient Tuple row;
     private transient DeclaredDomains declared;
-    private transient Violations violations;
     private transient TimedBuffer buffer;
+
+    @SuppressWarnings("NullAway.Init") // Set by initializeState.
+    private transient Violations violations;
+
+    @SuppressWarnings("NullAway.Init") // Set by initializeState.
     private transient Backlog backlog;
 
     ReduceOperator(Query query, int stream, RowReader<T> reader, JoinSettings settings) {
