@@ -42,7 +42,7 @@ final class Matches {
 
     /** A row, which stays on the heap until the last filter that keeps it lets go. */
     static final class Kept {
-        private static final int OWN_BYTES = 32;
+        private static final long OWN_BYTES = 32;
 
         private final Tuple row;
         private final long bytes;
