@@ -52,6 +52,11 @@ record TimedPairing<L, R, O>(
     }
 
     @Override
+    public boolean matchesAll() {
+        return span == null && band == null && predicates.isEmpty();
+    }
+
+    @Override
     public O resultOf(@Nullable Tuple2<Long, L> left, @Nullable Tuple2<Long, R> right)
             throws Exception {
         return result.join(left == null ? null : left.f1, right == null ? null : right.f1);

@@ -13,6 +13,11 @@ public interface Pairing<L, R, O> extends Serializable {
     /** Whether two records with equal keys join. */
     boolean matches(L left, R right) throws Exception;
 
+    /** Whether any two such records do. */
+    default boolean matchesAll() {
+        return false;
+    }
+
     /** The result for a pair, or for one record if the other is null. */
     O resultOf(@Nullable L left, @Nullable R right) throws Exception;
 }

@@ -9,7 +9,6 @@ import dev.weir.core.sliding.Retention.Clock;
 import dev.weir.core.sliding.SideSpec;
 import dev.weir.core.sliding.SlidingJoin;
 import dev.weir.core.sliding.SlidingSpec;
-import dev.weir.core.sliding.StoredRow;
 import dev.weir.core.time.Frontier;
 import dev.weir.core.tree.PagedTree;
 import dev.weir.runtime.LastingAdmission.Loss;
@@ -17,11 +16,11 @@ import dev.weir.runtime.state.KeyedPages;
 import dev.weir.runtime.state.PageSerializer;
 import dev.weir.runtime.state.StoredProgress;
 import dev.weir.runtime.state.StoredSerializers;
-import java.util.ArrayList;
-import java.util.Comparator;
+import java.io.File;
 import java.util.List;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.api.common.state.OperatorStateStore;
+import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.runtime.state.KeyedStateBackend;
 import org.apache.flink.runtime.state.StateInitializationContext;
 import org.apache.flink.runtime.state.StateSnapshotContext;
@@ -49,7 +48,8 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     private transient Clocks clocks;
     private transient DeadlineTimers<K> timers;
     private transient SlidingResults<L, R, O> results;
-    private transient @Nullable Budget<K> budget;
+    private transient RowLocations<K> locations;
+    private transient @Nullable Budget budget;
     private transient SlidingJoin join;
     private transient SlidingMetrics measured;
     private transient StoredProgress progress;
@@ -88,15 +88,26 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
         admission =
                 new LastingAdmission(
                         this, store, spec.lateness().rows(), spec.dropsViolations(), Loss.values());
-        results = new SlidingResults<>(plan, output);
+        results =
+                new SlidingResults<>(
+                        plan,
+                        output,
+                        () ->
+                                KeyGroupRangeAssignment.assignToKeyGroup(
+                                        backend.getCurrentKey(),
+                                        task.getMaxNumberOfParallelSubtasks()));
         timers = new DeadlineTimers<>(this, spec, clocks, this::expire);
-        budget =
-                spec.isCapped()
-                        ? new Budget<>(
-                                share(spec, task),
-                                spec.policy().create(share(spec, task)),
-                                () -> backend.getKeySerializer().copy(backend.getCurrentKey()))
-                        : null;
+        File[] folders =
+                getContainingTask().getEnvironment().getIOManager().getSpillingDirectories();
+        locations =
+                new RowLocations<>(
+                        backend,
+                        this::setCurrentKey,
+                        folders[task.getIndexOfThisSubtask() % folders.length].toPath());
+        if (spec.isCapped()) {
+            int share = share(spec, task);
+            budget = new Budget(share, spec.policy().create(share), locations);
+        }
         join =
                 new SlidingJoin(
                         spec,
@@ -107,8 +118,8 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
                         admission.get(),
                         () -> lastSequence += subtasks,
                         budget);
-        measured = new SlidingMetrics(spec, join, store);
         progress = new StoredProgress(store);
+        measured = new SlidingMetrics(this, spec, join, store, progress.isFormat1());
         // Subtasks number their rows in steps, so that no two numbers meet after rescaling.
         lastSequence = progress.greatestSequence() + task.getIndexOfThisSubtask();
         restoreFormat1();
@@ -147,41 +158,29 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
         String savedFormat = layout.outdatedFormat();
         if (savedFormat != null) {
             Relayout relayout = join.relayoutFrom(savedFormat);
-            pages.forEachKey(
-                    key -> {
-                        setCurrentKey(key);
-                        join.counts().added -= relayout.run(results::reread);
-                    });
-            measured.settle();
+            forEachKey(() -> relayout.run(results::reread));
+        } else if (progress.isFormat1() && plan.spec().hasWindowOfRows()) {
+            forEachKey(join::upgradeFormat1);
+        }
+        if (join.needsRecount()) {
+            forEachKey(join::recount);
         }
         if (budget != null) {
             if (budget.policy() instanceof KeySample sample) {
                 sample.lowerThresholdTo(progress.leastThreshold());
             }
-            fill(budget);
-            shed();
+            measured.countedRestored(budget.endRestore() - join.counts().added);
         }
+        shed();
         measured.register(getMetricGroup(), budget);
     }
 
-    /** Tells the policy of the restored rows. */
-    private void fill(Budget<K> empty) throws Exception {
-        record Found<K>(K key, StoredRow row) {}
-        List<Found<K>> found = new ArrayList<>();
+    private void forEachKey(Runnable action) throws Exception {
         pages.forEachKey(
                 key -> {
                     setCurrentKey(key);
-                    join.forEachRow(row -> found.add(new Found<>(key, row)));
+                    action.run();
                 });
-        found.sort(Comparator.comparingLong(each -> each.row().sequence()));
-        for (Found<K> each : found) {
-            setCurrentKey(each.key());
-            empty.add(
-                    each.row(),
-                    join.keyHashOf(results.keyOf(each.row()), each.row().sequence()),
-                    each.row().hasMatched());
-        }
-        measured.countedRestored(found.size() - join.counts().added);
     }
 
     @Override
@@ -204,14 +203,7 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     }
 
     private void shed() {
-        if (budget != null) {
-            for (var victim = budget.nextVictim(clocks);
-                    victim != null;
-                    victim = budget.nextVictim(clocks)) {
-                setCurrentKey(victim.stateKey());
-                join.shed(victim.side(), victim.address());
-            }
-        }
+        join.shed();
         measured.settle();
     }
 
@@ -261,11 +253,7 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
         if (clock.progress().hasEnded() && timers.fireByKey()) {
             getTimeServiceManager().orElseThrow().advanceWatermark(Watermark.MAX_WATERMARK);
         } else if (clock.progress().hasEnded() && plan.spec().tracksMatches()) {
-            pages.forEachKey(
-                    key -> {
-                        setCurrentKey(key);
-                        join.finish();
-                    });
+            forEachKey(join::finish);
         }
         clock.forward(output, clock.delayedBy(plan.watermarkDelay()));
         return true;
@@ -288,13 +276,16 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     @Override
     public void finish() {
         admission.publish();
-        measured.publish(getRuntimeContext(), getOperatorConfig().getOperatorName());
+        measured.publish();
     }
 
     @Override
     public void close() throws Exception {
         if (clock != null && clock.hasFinished()) {
             timers.fireAll();
+        }
+        if (locations != null) {
+            locations.close();
         }
         plan.pairing().close();
         super.close();

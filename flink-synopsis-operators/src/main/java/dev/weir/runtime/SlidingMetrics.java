@@ -3,36 +3,47 @@ package dev.weir.runtime;
 import dev.weir.core.shedding.KeySample;
 import dev.weir.core.sliding.Budget;
 import dev.weir.core.sliding.Counts;
-import dev.weir.core.sliding.RecallEstimate;
 import dev.weir.core.sliding.SlidingJoin;
 import dev.weir.core.sliding.SlidingSpec;
 import dev.weir.runtime.state.StoredTotal;
 import java.util.List;
 import java.util.function.LongSupplier;
-import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.common.state.OperatorStateStore;
 import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The metrics of a sliding join. Those that measure its loss outlive a restore. */
 final class SlidingMetrics {
     private final SlidingSpec spec;
     private final Counts counts;
-    private final @Nullable RecallEstimate recall;
+    private final AbstractStreamOperator<?> operator;
+    private final LastingRecall recall;
+    private final JoinRecall wholeRecall;
     private final StoredTotal held = new StoredTotal("entries");
     private final StoredTotal shed = new StoredTotal("shed");
-    private final StoredTotal returned = new StoredTotal("results-returned");
-    private final StoredTotal all = new StoredTotal("results-in-all");
+    private final StoredTotal pastWindow = new StoredTotal("past-window");
     private long restoredRows;
     private volatile long entriesHeld;
 
-    SlidingMetrics(SlidingSpec spec, SlidingJoin join, OperatorStateStore store) throws Exception {
+    SlidingMetrics(
+            AbstractStreamOperator<?> operator,
+            SlidingSpec spec,
+            SlidingJoin join,
+            OperatorStateStore store,
+            boolean isFormat1)
+            throws Exception {
         this.spec = spec;
         this.counts = join.counts();
-        this.recall = join.recall();
-        for (StoredTotal total : List.of(held, shed, returned, all)) {
+        this.operator = operator;
+        for (StoredTotal total : List.of(held, shed, pastWindow)) {
             total.restore(store);
         }
+        boolean lacksSample = isFormat1 && (spec.hasWindow() || shed.restored() > 0);
+        recall =
+                new LastingRecall(
+                        join, store, operator.getRuntimeContext().getTaskInfo(), lacksSample);
+        wholeRecall = new JoinRecall(operator, recall::get);
         restoredRows = held.restored();
         settle();
     }
@@ -47,15 +58,20 @@ final class SlidingMetrics {
         restoredRows = rows;
     }
 
-    void register(MetricGroup group, @Nullable Budget<?> budget) {
+    void register(MetricGroup group, @Nullable Budget budget) {
         group.gauge("entriesHeld", () -> entriesHeld);
         counter(group, "numRowsEvicted", () -> counts.evicted);
         if (spec.tracksMatches()) {
             counter(group, "numRowsUnmatched", () -> counts.unmatched);
             counter(group, "numOrphans", () -> counts.orphans);
         }
-        if (recall != null) {
-            group.gauge("estimatedRecall", () -> all() == 0 ? 1.0 : returned() / all());
+        if (spec.estimatesRecall()) {
+            group.gauge("estimatedRecall", () -> recall.get().share());
+            group.gauge("estimatedJoinRecall", () -> wholeRecall.get().share());
+            wholeRecall.start();
+        }
+        if (spec.hasWindow()) {
+            counter(group, "numRowsPastWindow", this::pastWindow);
         }
         if (budget != null) {
             group.gauge("maxEntries", spec::maxRows);
@@ -69,19 +85,23 @@ final class SlidingMetrics {
     void save() throws Exception {
         held.save(entriesHeld);
         shed.save(shed());
-        returned.save(Math.round(returned()));
-        all.save(Math.round(all()));
+        pastWindow.save(pastWindow());
+        recall.save(entriesHeld);
     }
 
     /** Adds the losses to the job's result, where they are summed over the subtasks. */
-    void publish(RuntimeContext context, String operator) {
-        String prefix = "weir/" + operator + "/";
+    void publish() {
+        String prefix = "weir/" + operator.getOperatorConfig().getOperatorName() + "/";
         if (spec.isCapped()) {
-            context.getLongCounter(prefix + "rows shed").add(shed());
+            operator.getRuntimeContext().getLongCounter(prefix + "rows shed").add(shed());
         }
-        if (recall != null) {
-            context.getDoubleCounter(prefix + "results returned").add(returned());
-            context.getDoubleCounter(prefix + "results in all").add(all());
+        if (spec.hasWindow()) {
+            operator.getRuntimeContext()
+                    .getLongCounter(prefix + "rows past the window")
+                    .add(pastWindow());
+        }
+        if (spec.estimatesRecall()) {
+            wholeRecall.publish(prefix);
         }
     }
 
@@ -89,12 +109,8 @@ final class SlidingMetrics {
         return shed.restored() + counts.shed;
     }
 
-    private double returned() {
-        return returned.restored() + (recall == null ? 0 : recall.returned());
-    }
-
-    private double all() {
-        return all.restored() + (recall == null ? 0 : recall.all());
+    private long pastWindow() {
+        return pastWindow.restored() + counts.pastWindow;
     }
 
     private static void counter(MetricGroup group, String name, LongSupplier count) {

@@ -7,6 +7,7 @@ import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.function.IntSupplier;
 import org.apache.flink.streaming.api.operators.Output;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.FlinkRuntimeException;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class SlidingResults<L, R, O> implements SlidingJoin.Listener {
     private final SlidingPlan<L, R, O> plan;
     private final Output<StreamRecord<O>> output;
+    private final IntSupplier keyGroup;
     private final boolean needsKeys;
     private final StreamRecord<O> outgoing = new StreamRecord<>(null);
 
@@ -24,7 +26,9 @@ final class SlidingResults<L, R, O> implements SlidingJoin.Listener {
     private @Nullable R right;
     private long timestamp;
 
-    SlidingResults(SlidingPlan<L, R, O> plan, Output<StreamRecord<O>> output) {
+    SlidingResults(
+            SlidingPlan<L, R, O> plan, Output<StreamRecord<O>> output, IntSupplier keyGroup) {
+        this.keyGroup = keyGroup;
         this.plan = plan;
         this.output = output;
         needsKeys =
@@ -43,13 +47,28 @@ final class SlidingResults<L, R, O> implements SlidingJoin.Listener {
         return arrival(1, plan.right(), element.getValue());
     }
 
-    Value keyOf(StoredRow row) throws Exception {
+    @Override
+    public Value keyOf(StoredRow row) {
         if (!needsKeys) {
             return Value.NULL;
         }
-        return row.side() == 0
-                ? plan.left().keyOf(decode(plan.left(), row))
-                : plan.right().keyOf(decode(plan.right(), row));
+        try {
+            return row.side() == 0
+                    ? plan.left().keyOf(decode(plan.left(), row))
+                    : plan.right().keyOf(decode(plan.right(), row));
+        } catch (Exception e) {
+            throw unchecked(e);
+        }
+    }
+
+    @Override
+    public int keyGroup() {
+        return keyGroup.getAsInt();
+    }
+
+    @Override
+    public boolean matchesEveryPartner() {
+        return plan.pairing().matchesAll();
     }
 
     /** A stored row as if it were arriving. If it had a timestamp, that is its first cell. */

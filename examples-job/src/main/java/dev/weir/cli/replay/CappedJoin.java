@@ -10,7 +10,7 @@ import dev.weir.core.sliding.JoinKind;
 import dev.weir.core.sliding.LateRows;
 import dev.weir.core.sliding.Promises;
 import dev.weir.core.sliding.RangeIndex;
-import dev.weir.core.sliding.RecallEstimate;
+import dev.weir.core.sliding.Recall;
 import dev.weir.core.sliding.Retention;
 import dev.weir.core.sliding.Shift;
 import dev.weir.core.sliding.SideSpec;
@@ -24,6 +24,8 @@ import dev.weir.core.tree.PageStore;
 import dev.weir.core.tree.PagedTree;
 import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -36,27 +38,24 @@ import org.jspecify.annotations.Nullable;
  * watermarks are perfect, so a row leaves as soon as nothing can match it.
  */
 final class CappedJoin implements SlidingJoin.Listener {
-    private static final byte[] NO_PAYLOAD = {};
-
     private final long within;
     private final Progress progress =
             new Progress(2, () -> Long.MAX_VALUE / 2, () -> new Frontier(1, () -> 0));
     private final Clocks clocks;
-    private final Budget<String> budget;
     private final SlidingJoin join;
     private final long[] timers = {Long.MAX_VALUE, Long.MAX_VALUE};
     private long sequence;
     private long now;
     private long pairs;
 
-    /** The pairs that a join returned, and the share of all that it took them for. */
+    /** The pairs that a join returned, and the share of all that it took them for, or NaN. */
     record Result(long pairs, double estimatedRecall) {}
 
     private CappedJoin(long within, SheddingPolicy policy, int memory) {
         this.within = within;
         SlidingSpec spec = specOf(within, policy, memory);
         clocks = new Clocks(spec, progress, () -> 0);
-        budget = new Budget<>(memory, policy.create(memory), () -> "");
+        Budget budget = new Budget(memory, policy.create(memory), address -> () -> address);
         join =
                 new SlidingJoin(
                         spec,
@@ -80,15 +79,12 @@ final class CappedJoin implements SlidingJoin.Listener {
             subtasks[MathUtils.murmurHash(row.key().hashCode()) % parallelism].arrive(row);
         }
         long pairs = 0;
-        double returned = 0;
-        double all = 0;
+        Recall recall = Recall.NOTHING;
         for (CappedJoin subtask : subtasks) {
-            RecallEstimate estimate = Objects.requireNonNull(subtask.join.recall());
             pairs += subtask.pairs;
-            returned += estimate.returned();
-            all += estimate.all();
+            recall = recall.plus(Objects.requireNonNull(subtask.join.estimate()).loss());
         }
-        return new Result(pairs, all == 0 ? 1 : returned / all);
+        return new Result(pairs, recall.plus(new Recall((double) pairs, 0, 0, 0)).share());
     }
 
     private static SlidingSpec specOf(long within, SheddingPolicy policy, int memory) {
@@ -126,17 +122,38 @@ final class CappedJoin implements SlidingJoin.Listener {
         }
         Value key = Value.of(row.key());
         join.arrive(
-                new Arrival(row.side(), Tuple.of(now), key, Value.NULL, true, () -> NO_PAYLOAD));
-        for (var victim = budget.nextVictim(clocks);
-                victim != null;
-                victim = budget.nextVictim(clocks)) {
-            join.shed(victim.side(), victim.address());
-        }
+                new Arrival(
+                        row.side(), Tuple.of(now), key, Value.NULL, true, () -> payloadOf(key)));
+        join.shed();
+    }
+
+    private byte[] payloadOf(Value key) {
+        return ByteBuffer.allocate(Long.BYTES + key.bytes().length)
+                .putLong(now)
+                .put(key.bytes())
+                .array();
     }
 
     @Override
     public boolean matches(StoredRow partner) {
-        return now - partner.content().getLong(0) <= within;
+        return within == Trace.FOR_EVER
+                || now - ByteBuffer.wrap(partner.payload()).getLong() <= within;
+    }
+
+    @Override
+    public boolean matchesEveryPartner() {
+        return within == Trace.FOR_EVER;
+    }
+
+    @Override
+    public Value keyOf(StoredRow row) {
+        byte[] payload = row.payload();
+        return Value.ofBytes(Arrays.copyOfRange(payload, Long.BYTES, payload.length));
+    }
+
+    @Override
+    public int keyGroup() {
+        return 0;
     }
 
     @Override

@@ -18,7 +18,7 @@ record Curves(String title, String summary, List<Integer> memories, List<Curve> 
         ESTIMATE
     }
 
-    /** A recall from 0 to 1 for each memory, or NaN where it was not computed. */
+    /** A recall from 0 to 1 for each memory, or NaN where it is not known. */
     record Curve(String name, Kind kind, List<Double> recalls) {}
 
     /** The header, and then a row for each curve. */

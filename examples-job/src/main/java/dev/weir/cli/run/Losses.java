@@ -35,7 +35,8 @@ final class Losses {
 
     private static String line(String join, Map<String, Number> measures) {
         StringJoiner line = new StringJoiner(", ", join + ": ", ".");
-        for (String count : List.of("rows late", "violations", "rows shed")) {
+        for (String count :
+                List.of("rows late", "violations", "rows shed", "rows past the window")) {
             Number value = measures.get(count);
             if (value != null) {
                 line.add(String.format(Locale.ROOT, "%s %,d", count, value.longValue()));
@@ -44,17 +45,29 @@ final class Losses {
         Number returned = measures.get("results returned");
         Number all = measures.get("results in all");
         if (returned != null && all != null) {
-            line.add("estimated recall " + recall(returned.doubleValue(), all.doubleValue()));
+            line.add(
+                    "estimated recall "
+                            + (all.doubleValue() > 0
+                                    ? percent(returned.doubleValue() / all.doubleValue())
+                                    : unknown(measures)));
         }
         return line.toString();
     }
 
+    private static String unknown(Map<String, Number> measures) {
+        Number least = measures.get("recall at least");
+        Number most = measures.get("recall at most");
+        return least == null || most == null
+                ? "unknown"
+                : "unknown (between "
+                        + percent(least.doubleValue())
+                        + " and "
+                        + percent(most.doubleValue())
+                        + ")";
+    }
+
     /** Only a join that seems to have lost nothing shows 100%. */
-    private static String recall(double returned, double all) {
-        if (all == 0) {
-            return "unknown (no result was sampled)";
-        }
-        double percent = returned < all ? Math.min(99.9, 100 * returned / all) : 100;
-        return String.format(Locale.ROOT, "%.1f%%", percent);
+    private static String percent(double share) {
+        return String.format(Locale.ROOT, "%.1f%%", share < 1 ? Math.min(99.9, 100 * share) : 100);
     }
 }

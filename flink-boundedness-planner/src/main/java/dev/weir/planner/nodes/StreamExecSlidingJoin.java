@@ -87,6 +87,7 @@ public final class StreamExecSlidingJoin extends ExecNodeBase<RowData>
                 new RowDataPairing(
                         JoinUtil.generateConditionFunction(
                                 config, loader, joinSpec, rowOf(0), rowOf(1)),
+                        joinSpec.getNonEquiCondition().isEmpty(),
                         rowOf(0).getFieldCount(),
                         spec.join().kind().returnsPairs() ? rowOf(1).getFieldCount() : 0);
         SlidingPlan<RowData, RowData, RowData> plan =

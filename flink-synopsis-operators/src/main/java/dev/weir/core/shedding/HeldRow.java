@@ -32,6 +32,10 @@ public class HeldRow {
         this.matches = matches;
     }
 
+    public long sequence() {
+        return sequence;
+    }
+
     public int side() {
         return side;
     }

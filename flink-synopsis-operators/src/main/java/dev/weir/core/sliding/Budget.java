@@ -3,21 +3,23 @@ package dev.weir.core.sliding;
 import dev.weir.core.shedding.HeldRow;
 import dev.weir.core.shedding.Victims;
 import dev.weir.core.value.Tuple;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The rows that one subtask holds, over all its keys and both sides, and the policy that picks
  * among them.
  */
-public final class Budget<K> {
+public final class Budget {
     private final int limit;
     private final Victims policy;
-    private final Supplier<K> currentKey;
-    private final Map<Long, Located<K>> rows = new HashMap<>();
+    private final Locator locator;
+    private final Map<Long, Located> rows = new HashMap<>();
 
     /** The sequence numbers of rows that have matched, of which the policy has yet to hear. */
     private final long[] matched = new long[64];
@@ -25,43 +27,64 @@ public final class Budget<K> {
     private final @Nullable HeldRow[] found = new HeldRow[matched.length];
     private int matchedCount;
 
-    /** A held row, and where in the keyed state it is. */
-    public static final class Located<K> extends HeldRow {
-        private final K stateKey;
-        private Tuple address;
+    /** Remembers where in the keyed state rows are. Keys can be too wide for the heap. */
+    public interface Locator {
+        /** Takes the address of a row of the current key. */
+        Location remember(Tuple address);
+    }
 
-        Located(StoredRow row, long key, boolean hasMatched, K stateKey) {
+    /** The state key and the address of a row. */
+    public interface Location {
+        /** Makes the row's key the current one, and returns its address. */
+        Tuple select();
+
+        default void forget() {}
+    }
+
+    private static final class Located extends HeldRow {
+        private Location location;
+
+        Located(StoredRow row, long key, boolean hasMatched, Location location) {
             super(row.side(), key, row.sequence(), row.deadline(), hasMatched ? 1 : 0);
-            this.stateKey = stateKey;
-            this.address = row.address();
-        }
-
-        public K stateKey() {
-            return stateKey;
-        }
-
-        public Tuple address() {
-            return address;
+            this.location = location;
         }
     }
 
-    public Budget(int limit, Victims policy, Supplier<K> currentKey) {
+    public Budget(int limit, Victims policy, Locator locator) {
         this.limit = limit;
         this.policy = policy;
-        this.currentKey = currentKey;
+        this.locator = locator;
     }
 
-    /** Adds a row of the current key. After a restore, rows must come in their order of arrival. */
-    public void add(StoredRow row, long key, boolean hasMatched) {
-        Located<K> located = new Located<>(row, key, hasMatched, currentKey.get());
+    /** Adds a row of the current key. */
+    void add(StoredRow row, long key, boolean hasMatched) {
+        policy.add(locate(row, key, hasMatched));
+    }
+
+    /** Adds a restored row of the current key. They can come in any order. */
+    void restore(StoredRow row, long key) {
+        locate(row, key, row.hasMatched());
+    }
+
+    /** Shows the restored rows to the policy, in their order of arrival. Returns their number. */
+    public int endRestore() {
+        List<Located> restored = new ArrayList<>(rows.values());
+        restored.sort(Comparator.comparingLong(HeldRow::sequence));
+        restored.forEach(policy::add);
+        return restored.size();
+    }
+
+    private Located locate(StoredRow row, long key, boolean hasMatched) {
+        Located located = new Located(row, key, hasMatched, locator.remember(row.address()));
         rows.put(row.sequence(), located);
-        policy.add(located);
+        return located;
     }
 
-    /** The next row to shed, or null if all may stay. */
-    @SuppressWarnings("unchecked") // The policy returns the rows that it was given.
-    public @Nullable Located<K> nextVictim(Clocks clocks) {
-        return (Located<K>) policy.next(rows.size() > limit, clocks::of);
+    /** Sheds rows until the rest may stay. It changes the current key. */
+    void enforce(Clocks clocks, Inventory inventory) {
+        while (policy.next(rows.size() > limit, clocks::of) instanceof Located victim) {
+            inventory.shed(victim.side(), victim.location.select());
+        }
     }
 
     public Victims policy() {
@@ -69,7 +92,9 @@ public final class Budget<K> {
     }
 
     void moved(StoredRow row) {
-        Objects.requireNonNull(rows.get(row.sequence())).address = row.address();
+        Located located = Objects.requireNonNull(rows.get(row.sequence()));
+        located.location.forget();
+        located.location = locator.remember(row.address());
     }
 
     void matched(StoredRow row) {
@@ -94,9 +119,10 @@ public final class Budget<K> {
     }
 
     void remove(StoredRow row) {
-        Located<K> located = rows.remove(row.sequence());
+        Located located = rows.remove(row.sequence());
         if (located != null) {
             policy.remove(located);
+            located.location.forget();
         }
     }
 }

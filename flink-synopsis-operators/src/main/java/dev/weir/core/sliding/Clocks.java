@@ -74,6 +74,11 @@ public final class Clocks {
         };
     }
 
+    boolean hasPassed(int side, long deadline) {
+        long clock = of(side);
+        return deadline < clock || clock == Long.MAX_VALUE;
+    }
+
     /** Notes that a row which could still have matched is gone, as its deadline has passed. */
     void evicted(int side, long deadline) {
         Clock clock = spec.side(side).retention().clock();

@@ -7,6 +7,13 @@ public final class Counts {
 
     public long evicted;
     public long shed;
+
+    /** Rows that left a window while the query could still match them. */
+    public long pastWindow;
+
+    /** Pairs, or the left rows of a semi join. */
+    public long results;
+
     public long unmatched;
     public long orphans;
 }

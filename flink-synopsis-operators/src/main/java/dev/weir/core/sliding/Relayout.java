@@ -3,6 +3,7 @@ package dev.weir.core.sliding;
 import dev.weir.core.sliding.Retention.Clock;
 import dev.weir.core.value.Tuple;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
@@ -18,6 +19,7 @@ public final class Relayout {
     private final SlidingSpec spec;
     private final Clocks clocks;
     private final RowStore[] stores;
+    private final Consumer<StoredRow> pushedOut;
     private final List<MatchResult> saved;
 
     /** Reads a stored row as if it were arriving. */
@@ -25,8 +27,19 @@ public final class Relayout {
         Arrival read(StoredRow row);
     }
 
-    /** Takes the {@link SlidingSpec#format} under which the rows were saved. */
-    Relayout(SlidingSpec spec, Clocks clocks, RowStore[] stores, String savedFormat) {
+    /**
+     * Prepares for rows of another layout.
+     *
+     * @param savedFormat the {@link SlidingSpec#format} under which they were saved
+     * @param pushedOut is shown those that a narrower window of rows has no room for
+     */
+    Relayout(
+            SlidingSpec spec,
+            Clocks clocks,
+            RowStore[] stores,
+            String savedFormat,
+            Consumer<StoredRow> pushedOut) {
+        this.pushedOut = pushedOut;
         this.spec = spec;
         this.clocks = clocks;
         this.stores = stores;
@@ -34,9 +47,8 @@ public final class Relayout {
         saved = found.subList(found.size() - 2, found.size());
     }
 
-    /** Works on the current key. Returns how many rows a narrower window of rows has pushed out. */
-    public int run(Reader reader) {
-        int[] pushedOut = {0};
+    /** Works on the current key. */
+    public void run(Reader reader) {
         for (RowStore store : stores) {
             store.takeAll(
                     row -> {
@@ -52,16 +64,13 @@ public final class Relayout {
                                                 row.mark(),
                                                 row.payload()),
                                         deadline);
-                        long window = spec.side(row.side()).retention().rows();
-                        StoredRow oldest =
-                                window > 0 ? store.slide(arrival.partition(), window, held) : null;
+                        StoredRow oldest = store.slide(arrival.partition(), held);
                         if (oldest != null) {
                             store.remove(oldest);
-                            pushedOut[0]++;
+                            pushedOut.accept(oldest);
                         }
                     });
         }
-        return pushedOut[0];
     }
 
     private long deadlineOf(StoredRow row, Tuple cells) {

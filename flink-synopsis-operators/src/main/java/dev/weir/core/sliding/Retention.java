@@ -33,6 +33,10 @@ public record Retention(
         return deadlines.isEmpty() ? RowStore.NEVER : Shift.least(deadlines, cells, Long.MIN_VALUE);
     }
 
+    long lastMatchOf(Tuple cells) {
+        return Shift.least(lastMatch, cells, RowStore.NEVER);
+    }
+
     /** Whether every row leaves in the end, whatever arrives. */
     public boolean hasDeadline() {
         return clock == Clock.PROCESSING_TIME || !deadlines.isEmpty();

@@ -19,12 +19,11 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * side,     [key,] [ordered cell | deadline,] sequence   the row
  * side + 2, deadline, sequence                           its address, unless rows are in this order
- * side + 4, partition, n                                 the address of a row window's nth arrival
- * side + 6, partition                                    how many rows have arrived there
  * side + 8, sequence                                     the row, while it is being stored anew
  * </pre>
  *
- * <p>Pages never change, so a visitor may change or remove the row that it is shown.
+ * <p>The other sections are the {@link RowWindow}'s. Pages never change, so a visitor may change or
+ * remove the row that it is shown.
  */
 final class RowStore {
     static final long NEVER = Long.MAX_VALUE;
@@ -37,6 +36,7 @@ final class RowStore {
     private final boolean keyInIndex;
     private final boolean isInDeadlineOrder;
     private final PagedTree tree;
+    private final RowWindow window;
     private final SlidingJoin.Timers timers;
 
     RowStore(SlidingSpec spec, int side, PagedTree tree, SlidingJoin.Timers timers) {
@@ -44,6 +44,7 @@ final class RowStore {
         this.index = spec.side(side).index();
         this.keyInIndex = spec.keyInIndex();
         this.tree = tree;
+        window = new RowWindow(side, spec.side(side).retention().rows(), tree);
         this.timers = timers;
         List<Shift> deadlines = spec.side(side).retention().deadlines();
         isInDeadlineOrder =
@@ -58,7 +59,6 @@ final class RowStore {
         if (index.cell() >= 0) {
             address.set(address.size() - 2, content, index.cell());
         } else {
-
             address.set(address.size() - 2, keyInIndex ? 0 : deadline);
         }
         address.set(address.size() - 1, sequence);
@@ -81,6 +81,19 @@ final class RowStore {
 
     /** Removes a row before its deadline. */
     void remove(StoredRow row) {
+        window.leave(row);
+        unlist(row);
+    }
+
+    /** Stores a row under another deadline. It keeps its place in a window of rows. */
+    StoredRow move(StoredRow row, Value key, long deadline, StoredRow.Mark mark) {
+        unlist(row);
+        StoredRow moved = add(key, row.sequence(), row.contentWith(deadline, mark), deadline);
+        window.moved(moved);
+        return moved;
+    }
+
+    private void unlist(StoredRow row) {
         erase(row);
         if (row.deadline() != NEVER) {
             long earliest = earliestDeadline();
@@ -98,6 +111,7 @@ final class RowStore {
                     if (row.deadline() > time || row.deadline() == NEVER) {
                         return false;
                     }
+                    window.leave(row);
                     erase(row);
                     removed.accept(row);
                     return ++count[0] < ROWS_PER_EXPIRY;
@@ -111,9 +125,8 @@ final class RowStore {
      */
     void takeAll(Consumer<StoredRow> action) {
         drain(side, (key, row) -> tree.put(Tuple.of(side + 8, key.getLong(key.size() - 1)), row));
-        for (int section = side + 2; section < side + 8; section += 2) {
-            drain(section, (key, value) -> {});
-        }
+        drain(side + 2, (key, value) -> {});
+        window.clear();
         drain(
                 side + 8,
                 (key, row) -> action.accept(new StoredRow(Tuple.of(side, key.getLong(1)), row)));
@@ -196,27 +209,13 @@ final class RowStore {
     /**
      * Counts an arrival in a window of rows, and returns the row that it pushes out, if still held.
      */
-    @Nullable StoredRow slide(Value partition, long rows, @Nullable StoredRow arrived) {
-        Tuple counter = Tuple.of(side + 6, 0);
-        counter.set(1, partition);
-        Tuple before = tree.get(counter);
-        long n = before == null ? 0 : before.getLong(0);
-        tree.put(counter, Tuple.of(n + 1));
-        if (arrived != null) {
-            tree.put(arrival(partition, n), arrived.address());
-        }
-        Tuple pushedOut = tree.get(arrival(partition, n - rows));
-        if (pushedOut == null) {
-            return null;
-        }
-        tree.remove(arrival(partition, n - rows));
-        return get(pushedOut);
+    @Nullable StoredRow slide(Value partition, @Nullable StoredRow arrived) {
+        Tuple pushedOut = window.slide(partition, arrived);
+        return pushedOut == null ? null : get(pushedOut);
     }
 
-    private Tuple arrival(Value partition, long n) {
-        Tuple key = Tuple.of(side + 4, 0, n);
-        key.set(1, partition);
-        return key;
+    void upgradeFormat1() {
+        window.upgradeFormat1();
     }
 
     private void erase(StoredRow row) {

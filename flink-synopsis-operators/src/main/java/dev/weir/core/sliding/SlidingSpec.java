@@ -76,17 +76,35 @@ public record SlidingSpec(
 
     /** Whether it gives up results that the query has. */
     public boolean isApproximate() {
-        return isCapped()
-                || !windows.isEmpty()
-                || sides.stream()
-                        .map(SideSpec::retention)
-                        .anyMatch(
-                                r -> r.rows() > 0 || r.clock() == Retention.Clock.PROCESSING_TIME);
+        return isCapped() || hasWindow();
     }
 
-    /** Whether its loss can be estimated, which takes a key to sample by and pairs to count. */
+    /** Whether it has a window that the query has not. */
+    public boolean hasWindow() {
+        return hasWindowOfTime(0) || hasWindowOfTime(1) || hasWindowOfRows();
+    }
+
+    public boolean hasWindowOfRows() {
+        return sides.stream().anyMatch(side -> side.retention().rows() > 0);
+    }
+
+    boolean hasWindowOfTime(int side) {
+        return !windows.isEmpty()
+                || side(side).retention().clock() == Retention.Clock.PROCESSING_TIME;
+    }
+
+    boolean isInWindow(Arrival arrival, StoredRow partner) {
+        for (Limit window : windows) {
+            if (!window.holds(arrival.side(), arrival.cells(), partner.content())) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Whether it can lose results and invent none, so that it has a recall. */
     public boolean estimatesRecall() {
-        return isApproximate() && hasKey && kind == JoinKind.INNER;
+        return isApproximate() && kind.toleratesLoss();
     }
 
     /** Whether it notes which rows have matched, which costs a write. */

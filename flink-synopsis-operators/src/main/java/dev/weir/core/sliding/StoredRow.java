@@ -71,6 +71,10 @@ public final class StoredRow {
         return content;
     }
 
+    Tuple cells() {
+        return content().resized(content().size() - DEADLINE);
+    }
+
     public int side() {
         return side;
     }

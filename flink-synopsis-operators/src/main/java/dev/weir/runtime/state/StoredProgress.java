@@ -16,6 +16,7 @@ public final class StoredProgress {
     private static final int WATERMARKS = 1;
     private static final int FLOORS = 3;
     private static final int THRESHOLD = 5;
+    private static final int FORMAT = 6;
 
     private final ListState<Tuple> state;
     private final List<Tuple> restored = new ArrayList<>();
@@ -25,6 +26,11 @@ public final class StoredProgress {
                 store.getUnionListState(
                         new ListStateDescriptor<>("progress", TupleSerializer.INSTANCE));
         state.get().forEach(restored::add);
+    }
+
+    /** Whether there is restored state, and it is in format 1, which has no cell for its number. */
+    public boolean isFormat1() {
+        return restored.stream().anyMatch(subtask -> subtask.size() <= FORMAT);
     }
 
     public long greatestSequence() {
@@ -46,7 +52,7 @@ public final class StoredProgress {
 
     public void save(long sequence, long samplingThreshold) throws Exception {
         long none = Long.MIN_VALUE;
-        state.update(List.of(Tuple.of(sequence, none, none, none, none, samplingThreshold)));
+        state.update(List.of(Tuple.of(sequence, none, none, none, none, samplingThreshold, 2)));
     }
 
     private long least(int cell, long ifNone) {

@@ -17,13 +17,16 @@ public final class RowDataPairing implements Pairing<RowData, RowData, RowData> 
     private static final long serialVersionUID = 1L;
 
     private final GeneratedJoinCondition generated;
+    private final boolean matchesAll;
     private final int leftWidth;
     private final int rightWidth;
     private transient @Nullable JoinCondition condition;
     private transient @Nullable JoinedRowData result;
 
     /** A right width of zero makes each result the left row alone. */
-    public RowDataPairing(GeneratedJoinCondition generated, int leftWidth, int rightWidth) {
+    public RowDataPairing(
+            GeneratedJoinCondition generated, boolean matchesAll, int leftWidth, int rightWidth) {
+        this.matchesAll = matchesAll;
         this.generated = generated;
         this.leftWidth = leftWidth;
         this.rightWidth = rightWidth;
@@ -46,6 +49,11 @@ public final class RowDataPairing implements Pairing<RowData, RowData, RowData> 
     @Override
     public boolean matches(RowData left, RowData right) {
         return Objects.requireNonNull(condition).apply(left, right);
+    }
+
+    @Override
+    public boolean matchesAll() {
+        return matchesAll;
     }
 
     /** The wrapper is reused, as in Flink's joins. Its own row kind shields the stored row's. */

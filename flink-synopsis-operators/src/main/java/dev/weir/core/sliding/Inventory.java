@@ -1,0 +1,148 @@
+package dev.weir.core.sliding;
+
+import dev.weir.core.sliding.Retention.Clock;
+import dev.weir.core.sliding.StoredRow.Mark;
+import dev.weir.core.value.Tuple;
+import dev.weir.core.value.Value;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Takes rows in and out of a join's stores, and tells the counts, the cap and the estimate. */
+final class Inventory {
+    final Counts counts = new Counts();
+    final boolean tracksMatches;
+    private final SlidingSpec spec;
+    private final Clocks clocks;
+    private final RowStore[] stores;
+    private final SlidingJoin.Listener listener;
+    private final @Nullable Budget budget;
+    private final @Nullable LossEstimate estimate;
+
+    Inventory(
+            SlidingSpec spec,
+            Clocks clocks,
+            RowStore[] stores,
+            SlidingJoin.Listener listener,
+            @Nullable Budget budget,
+            @Nullable LossEstimate estimate) {
+        this.spec = spec;
+        this.clocks = clocks;
+        this.stores = stores;
+        this.listener = listener;
+        this.budget = budget;
+        this.estimate = estimate;
+        tracksMatches = spec.tracksMatches();
+    }
+
+    RowStore store(int side) {
+        return stores[side];
+    }
+
+    StoredRow add(Arrival arrival, long sequence, long deadline, Mark mark) {
+        Tuple content =
+                StoredRow.contentOf(arrival.cells(), deadline, mark, arrival.payload().get());
+        StoredRow row = stores[arrival.side()].add(arrival.key(), sequence, content, deadline);
+        counts.added++;
+        if (estimate != null) {
+            estimate.held(arrival, row);
+        }
+        return row;
+    }
+
+    /** Takes an arrival that could still match, but whose deadline has passed. */
+    void tooOld(Arrival arrival, long deadline) {
+        int side = arrival.side();
+        if (deadline != RowStore.NEVER) {
+            clocks.evicted(side, deadline);
+        }
+        if (spec.hasWindowOfTime(side)) {
+            leftWindow(SampledRow.detached(side, arrival.cells(), arrival.payload().get()));
+        }
+    }
+
+    /** Gives a row an earlier deadline. */
+    void move(StoredRow row, Value key, long deadline, Mark mark) {
+        StoredRow moved = stores[row.side()].move(row, key, deadline, mark);
+        if (budget != null) {
+            budget.moved(moved);
+        }
+    }
+
+    /** Frees a row that can add no result. */
+    void settle(StoredRow row, boolean hasMatched) {
+        stores[row.side()].remove(row);
+        evicted(row, hasMatched);
+    }
+
+    /** Counts an arrival in its side's window of rows, if there is one. */
+    void slide(Arrival arrival, @Nullable StoredRow held) {
+        StoredRow pushedOut = stores[arrival.side()].slide(arrival.partition(), held);
+        if (pushedOut != null) {
+            settle(pushedOut, pushedOut.hasMatched());
+            leftWindow(pushedOut);
+        }
+    }
+
+    void expire(int side, long time) {
+        stores[side].expire(
+                time,
+                row -> {
+                    clocks.evicted(side, row.deadline());
+                    evicted(row, row.hasMatched());
+                    if (spec.hasWindowOfTime(side)) {
+                        leftWindow(row);
+                    }
+                });
+    }
+
+    void shed(int side, Tuple address) {
+        StoredRow row = Objects.requireNonNull(stores[side].get(address));
+        stores[side].remove(row);
+        released(row);
+        counts.shed++;
+        if (estimate != null) {
+            estimate.gaveUp(row);
+        }
+    }
+
+    /** Takes a row that is no longer stored because of a window. */
+    void leftWindow(StoredRow row) {
+        long lastMatch = spec.side(row.side()).retention().lastMatchOf(row.content());
+        if (estimate != null && lastMatch >= clocks.earliestOnTime(1 - row.side())) {
+            counts.pastWindow++;
+            estimate.gaveUp(row);
+        }
+    }
+
+    /** Whether a stored row only waits for its timer, which can fire a little late. */
+    boolean isOverdue(StoredRow row) {
+        return spec.side(row.side()).retention().clock() == Clock.PROCESSING_TIME
+                && clocks.hasPassed(row.side(), row.deadline());
+    }
+
+    void unmatched(int side, Tuple cells, byte[] payload) {
+        counts.unmatched++;
+        counts.orphans += spec.side(side).promises().isChild() ? 1 : 0;
+        if (spec.kind().returnsUnmatched(side)) {
+            listener.single(side, cells, payload);
+        }
+    }
+
+    private void evicted(StoredRow row, boolean hasMatched) {
+        released(row);
+        counts.evicted++;
+        if (!hasMatched && tracksMatches) {
+            unmatched(row.side(), row.content(), row.payload());
+        }
+    }
+
+    private void released(StoredRow row) {
+        counts.added--;
+        if (budget != null) {
+            budget.remove(row);
+        }
+        if (estimate != null) {
+            estimate.released(row);
+        }
+    }
+}

@@ -1,0 +1,173 @@
+package dev.weir.core.sliding;
+
+import dev.weir.core.sliding.Retention.Clock;
+import dev.weir.core.sliding.StoredRow.Mark;
+import dev.weir.core.value.Tuple;
+import org.jspecify.annotations.Nullable;
+
+/** Walks over the candidates of one arrival at a time, and notes what that means for it. */
+final class Probe {
+    private final SlidingSpec spec;
+    private final Clocks clocks;
+    private final Inventory inventory;
+    private final Gate gate;
+    private final SlidingJoin.Listener listener;
+    private final @Nullable Budget budget;
+    private final @Nullable LossEstimate estimate;
+
+    /** Whether a partner can only give a result, which lets the innermost loop skip all else. */
+    private final boolean pairsPlainly;
+
+    @SuppressWarnings("NullAway.Init") // Set by run.
+    private Arrival arrival;
+
+    private SideSpec own;
+    private SideSpec other;
+    private long deadline;
+    private boolean hasMatched;
+
+    /** Whether no later row can add to its results. */
+    private boolean isSettled;
+
+    /** Whether it has been counted for partners that it may have lost. */
+    private boolean isStranded;
+
+    Probe(
+            SlidingSpec spec,
+            Clocks clocks,
+            Inventory inventory,
+            Gate gate,
+            SlidingJoin.Listener listener,
+            @Nullable Budget budget,
+            @Nullable LossEstimate estimate) {
+        this.spec = spec;
+        this.clocks = clocks;
+        this.inventory = inventory;
+        this.gate = gate;
+        this.listener = listener;
+        this.budget = budget;
+        this.estimate = estimate;
+        pairsPlainly = spec.onlyPairs() && spec.windows().isEmpty();
+        own = spec.side(0);
+        other = spec.side(1);
+    }
+
+    void run(Arrival next, boolean isNextStranded) {
+        arrival = next;
+        own = spec.side(next.side());
+        other = spec.side(1 - next.side());
+        Retention kept = own.retention();
+        deadline =
+                kept.clock() == Clock.PROCESSING_TIME
+                        ? Shift.add(clocks.of(next.side()), kept.span())
+                        : kept.deadlineOf(next.cells());
+        hasMatched = false;
+        isSettled = false;
+        isStranded = isNextStranded;
+        if (next.canMatch()) {
+            inventory
+                    .store(1 - next.side())
+                    .candidatesFor(next, pairsPlainly ? this::pair : this::visit);
+            if (budget != null) {
+                budget.reportMatches();
+            }
+            if (estimate != null) {
+                estimate.joined(next, hasMatched);
+            }
+        }
+    }
+
+    long deadline() {
+        return deadline;
+    }
+
+    boolean hasMatched() {
+        return hasMatched;
+    }
+
+    Mark mark() {
+        return hasMatched || isStranded ? Mark.MATCHED : Mark.UNMATCHED;
+    }
+
+    boolean canMatchLater() {
+        int ordered = own.index().cell();
+        return arrival.canMatch()
+                && !isSettled
+                && !(ordered >= 0 && arrival.cells().isNull(ordered));
+    }
+
+    private boolean pair(StoredRow partner) {
+        if (listener.matches(partner)) {
+            emit(partner);
+        }
+        return true;
+    }
+
+    private boolean visit(StoredRow partner) {
+        boolean matches =
+                !inventory.isOverdue(partner)
+                        && spec.isInWindow(arrival, partner)
+                        && listener.matches(partner);
+        if (matches && inventory.tracksMatches && partner.mark() == Mark.RETURNED) {
+            // The pair would contradict the row that has already been returned.
+            if (!isStranded) {
+                gate.missedItsPartner(arrival);
+            }
+            isStranded = true;
+            return true;
+        }
+        boolean settlesLeft = matches && !spec.kind().returnsPairs();
+        if (matches) {
+            emit(partner);
+        }
+        isSettled |= other.promises().unique() || (settlesLeft && arrival.side() == 0);
+        if (other.promises().isClustered()) {
+            deadline = Math.min(deadline, endOfCluster(other, partner.content()));
+        }
+        update(partner, matches, own.promises().unique() || (settlesLeft && arrival.side() == 1));
+        return !(settlesLeft && arrival.side() == 0)
+                || own.promises().unique()
+                || own.promises().isClustered();
+    }
+
+    private void emit(StoredRow partner) {
+        if (spec.kind().returnsPairs()) {
+            listener.pair(partner);
+            inventory.counts.results++;
+        } else if (spec.kind().isSemi() && arrival.side() == 1) {
+            listener.single(0, partner.content(), partner.payload());
+            inventory.counts.results++;
+            if (estimate != null) {
+                estimate.returnedHeld(arrival);
+            }
+        } else if (spec.kind().isSemi() && !hasMatched) {
+            listener.single(0, arrival.cells(), arrival.payload().get());
+            inventory.counts.results++;
+        }
+        hasMatched = true;
+        if (budget != null) {
+            budget.matched(partner);
+        }
+    }
+
+    private void update(StoredRow partner, boolean matches, boolean settlesPartner) {
+        Mark mark = matches ? Mark.MATCHED : partner.mark();
+        long end =
+                own.promises().isClustered() ? endOfCluster(own, arrival.cells()) : RowStore.NEVER;
+        if (settlesPartner) {
+            if (budget != null) {
+                budget.reportMatches();
+            }
+            inventory.settle(partner, mark != Mark.UNMATCHED);
+        } else if (end < partner.deadline()) {
+            inventory.move(partner, arrival.key(), end, mark);
+        } else if (inventory.tracksMatches && mark != partner.mark()) {
+            inventory.store(partner.side()).mark(partner, mark);
+        }
+    }
+
+    private long endOfCluster(SideSpec side, Tuple cells) {
+        long time = Shift.least(side.eventTimes(), cells, RowStore.NEVER);
+        return time == RowStore.NEVER ? time : Shift.add(time, side.promises().clusterSpan());
+    }
+}
