@@ -81,7 +81,8 @@ class RecallTest {
             join.rescale(1);
             send(join, rows.subList(1_600, rows.size()));
             double truth = join.results() / answer(kind, rows, compares);
-            if (!Double.isNaN(join.recall()) || (kind == JoinKind.INNER && bound == Bound.CAP)) {
+            if (!Double.isNaN(join.recall())
+                    || (kind == JoinKind.INNER && bound == Bound.CAP && hasKey)) {
                 assertThat(join.recall()).isCloseTo(truth, within(0.05));
             }
         }
@@ -111,6 +112,21 @@ class RecallTest {
             assertThat(join.recall()).isNaN();
             join.row(1, 0, "a", 0);
             assertThat(join.recall()).isEqualTo(1);
+        }
+    }
+
+    @Test
+    void pairsOutsideTheQuerysOwnProcessingTimeAreNotLost() throws Exception {
+        Retention kept = new Retention(Clock.PROCESSING_TIME, List.of(), 10, 0, List.of(), true);
+        try (LossyJoin join = new LossyJoin(LossyJoin.spec(JoinKind.INNER, true, kept, 1), false)) {
+            join.row(0, 0, "a", 0);
+            join.row(0, 0, "a", 0);
+            join.row(1, 0, "a", 0);
+            join.advance(20);
+            join.row(1, 0, "a", 0);
+            join.row(0, 0, "a", 0);
+            assertThat(join.results()).isEqualTo(2);
+            assertThat(join.recall()).isEqualTo(2 / 3.0);
         }
     }
 

@@ -253,7 +253,12 @@ public final class SlidingLayout {
         Duration span = processingSpanOf(side);
         if (span != null) {
             return new Retention(
-                    Clock.PROCESSING_TIME, List.of(), span.toMillis(), rows, lastMatch);
+                    Clock.PROCESSING_TIME,
+                    List.of(),
+                    span.toMillis(),
+                    rows,
+                    lastMatch,
+                    join.original() instanceof StreamPhysicalIntervalJoin);
         }
         List<Shift> byTime = deadlinesByTime(closure, side);
         RexNode ordered =

@@ -93,6 +93,9 @@ final class SlidingJson {
                         .put("orderedCell", promises.orderedCell())
                         .put("orderedSlack", promises.orderedSlack())
                         .put("isChild", promises.isChild());
+        if (kept.isSpanOfQuery()) {
+            json.put("isSpanOfQuery", true);
+        }
         json.set("cells", array(side.cellNames(), JSON::textNode));
         json.set("eventTimes", writeShifts(side.eventTimes()));
         json.set("deadlines", writeShifts(kept.deadlines()));
@@ -114,7 +117,8 @@ final class SlidingJson {
                         readShifts(json.required("deadlines")),
                         json.required("spanMillis").asLong(),
                         json.required("rows").asLong(),
-                        readShifts(json.required("lastMatch"))),
+                        readShifts(json.required("lastMatch")),
+                        json.path("isSpanOfQuery").asBoolean()),
                 new RangeIndex(
                         json.required("indexCell").asInt(),
                         readShifts(json.required("indexLows")),

@@ -74,6 +74,11 @@ public final class Clocks {
         };
     }
 
+    /** The query lets a row of a side match no more if its last match is below this. */
+    long ofQuery(int side) {
+        return spec.side(side).retention().isSpanOfQuery() ? of(side) : earliestOnTime(1 - side);
+    }
+
     boolean hasPassed(int side, long deadline) {
         long clock = of(side);
         return deadline < clock || clock == Long.MAX_VALUE;

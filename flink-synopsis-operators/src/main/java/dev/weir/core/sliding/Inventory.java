@@ -108,9 +108,11 @@ final class Inventory {
     /** Takes a row that is no longer stored because of a window. */
     void leftWindow(StoredRow row) {
         long lastMatch = spec.side(row.side()).retention().lastMatchOf(row.content());
-        if (estimate != null && lastMatch >= clocks.earliestOnTime(1 - row.side())) {
+        if (lastMatch >= clocks.earliestOnTime(1 - row.side())) {
             counts.pastWindow++;
-            estimate.gaveUp(row);
+            if (estimate != null) {
+                estimate.gaveUp(row);
+            }
         }
     }
 

@@ -89,10 +89,13 @@ final class LostPairs implements LossEstimate {
     public void gaveUp(StoredRow row) {
         int side = row.side();
         long key = context.keyOf(row);
-        long lastMatch = context.lastMatchOf(side, row.content());
-        boolean isMerged = context.keysDecide() && gone.merges(side, key, lastMatch);
+        boolean isTimed = context.spec.side(side).retention().isSpanOfQuery();
+        long lastMatch = isTimed ? row.deadline() : context.lastMatchOf(side, row.content());
+        boolean isMerged = !isTimed && context.keysDecide() && gone.merges(side, key, lastMatch);
         if (!isMerged && gone.takes(side, lastMatch)) {
-            gone.add(context.sample(side, key, row.content(), row::payload));
+            SampledRow sampled = context.sample(side, key, row.content(), row::payload);
+            sampled.lastMatch = lastMatch;
+            gone.add(sampled);
         }
     }
 

@@ -11,9 +11,15 @@ import java.util.List;
  * @param span on the processing clock, how long a row stays, in milliseconds
  * @param rows if positive, a row also leaves after this many more have arrived in its partition
  * @param lastMatch the event time after which the query itself lets a row match no more
+ * @param isSpanOfQuery whether the span is a condition of the query, and no fallback window
  */
 public record Retention(
-        Clock clock, List<Shift> deadlines, long span, long rows, List<Shift> lastMatch)
+        Clock clock,
+        List<Shift> deadlines,
+        long span,
+        long rows,
+        List<Shift> lastMatch,
+        boolean isSpanOfQuery)
         implements Serializable {
     public static final Retention FOR_EVER = new Retention(Clock.NONE, List.of(), 0, 0, List.of());
 
@@ -25,6 +31,11 @@ public record Retention(
         /** The least value that the other side's ordered column can still take. */
         ORDERED_VALUE,
         PROCESSING_TIME
+    }
+
+    public Retention(
+            Clock clock, List<Shift> deadlines, long span, long rows, List<Shift> lastMatch) {
+        this(clock, deadlines, span, rows, lastMatch, false);
     }
 
     /** A row's deadline on the clock of event time or of an ordered value. */

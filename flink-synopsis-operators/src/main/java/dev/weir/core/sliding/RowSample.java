@@ -39,7 +39,7 @@ final class RowSample {
     }
 
     boolean isLive(SampledRow row) {
-        return !row.isRemoved && row.lastMatch >= clocks.earliestOnTime(1 - row.side);
+        return !row.isRemoved && row.lastMatch >= clocks.ofQuery(row.side);
     }
 
     void add(SampledRow row) {

@@ -24,7 +24,7 @@ final class SampledRow {
     /** Null if any row with the key matches it. */
     @Nullable StoredRow row;
 
-    /** The other side's event time after which the query lets it match no more. */
+    /** The time after which the query lets it match no more. See {@link Clocks#ofQuery}. */
     long lastMatch;
 
     /** How many rows it stands for, and the variance of that. */

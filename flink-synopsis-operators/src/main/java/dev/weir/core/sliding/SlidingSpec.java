@@ -89,8 +89,9 @@ public record SlidingSpec(
     }
 
     boolean hasWindowOfTime(int side) {
+        Retention kept = side(side).retention();
         return !windows.isEmpty()
-                || side(side).retention().clock() == Retention.Clock.PROCESSING_TIME;
+                || (kept.clock() == Retention.Clock.PROCESSING_TIME && !kept.isSpanOfQuery());
     }
 
     boolean isInWindow(Arrival arrival, StoredRow partner) {

@@ -158,7 +158,7 @@ final class WeightedSample {
 
     private void allowForGaps(int side, long key, double seen, boolean hasHeldPartner) {
         Gaps own = gaps[side];
-        if (own.lastMatch < context.clocks.earliestOnTime(1 - side)) {
+        if (own.lastMatch < context.clocks.ofQuery(side)) {
             own.step = 1;
         }
         // Where keys do not repeat, the partner that was found is the only one.
