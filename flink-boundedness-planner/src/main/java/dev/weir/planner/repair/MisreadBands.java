@@ -238,7 +238,7 @@ final class MisreadBands {
             Integer shifts = zoneShiftsOf(time);
             return shifts == null || value.getType().getPrecision() < precisionOf(time)
                     ? null
-                    : shifts + Boolean.compare(isInstant(time), isInstant(value));
+                    : shifts + (isInstant(time) ? 1 : 0) - (isInstant(value) ? 1 : 0);
         }
         if (value.isA(List.of(SqlKind.PLUS, SqlKind.MINUS)) && isFixedSpan(operands.get(1))) {
             return zoneShiftsOf(operands.get(0));

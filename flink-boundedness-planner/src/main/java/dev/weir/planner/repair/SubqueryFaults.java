@@ -200,7 +200,7 @@ record SubqueryFaults(
         if (!(node instanceof Filter having && having.getInput() instanceof Aggregate groups)) {
             return false;
         }
-        boolean isMoved = FlinkVersion.current().ordinal() > FlinkVersion.v2_2.ordinal();
+        boolean isMoved = FlinkVersion.current() != FlinkVersion.v2_2;
         return (!isMoved || outer.areReadBy(having))
                 && RelOptUtil.InputFinder.bits(having.getCondition()).length()
                         > groups.getGroupCount()
