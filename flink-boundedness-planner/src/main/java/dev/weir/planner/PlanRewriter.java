@@ -73,11 +73,6 @@ final class PlanRewriter {
         SharedResults.note(root, context);
     }
 
-    PlanRewriter(Decider decider, RelNode root, boolean isWholeStatement) {
-        this(decider, root, join -> false, !isWholeStatement);
-        noteReaders(root, !isWholeStatement);
-    }
-
     private PlanRewriter(
             Decider decider, RelNode root, Predicate<RelNode> isDeltaJoin, boolean isComplete) {
         this.decider = decider;

@@ -2,6 +2,7 @@ package dev.weir.planner.nodes;
 
 import dev.weir.planner.extract.LoadedModule;
 import java.io.IOException;
+import java.net.URLClassLoader;
 import java.util.List;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.core.JsonParser;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.DeserializationContext;
@@ -87,7 +88,11 @@ interface SessionNode extends ExecNode<RowData> {
 
         /** A closed loader finds no more files. */
         private static boolean isOpen(Class<?> node) {
-            return node.getClassLoader().getResource(node.getName().replace('.', '/') + ".class")
+            String file = node.getName().replace('.', '/') + ".class";
+            ClassLoader loader = node.getClassLoader();
+            return (loader instanceof URLClassLoader own
+                            ? own.findResource(file)
+                            : loader.getResource(file))
                     != null;
         }
     }
