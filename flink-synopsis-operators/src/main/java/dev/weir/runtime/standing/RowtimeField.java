@@ -1,6 +1,6 @@
 package dev.weir.runtime.standing;
 
-import java.lang.reflect.Field;
+import dev.weir.runtime.table.SqlInternals;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
 import org.apache.flink.streaming.api.transformations.OneInputTransformation;
@@ -25,14 +25,6 @@ public final class RowtimeField {
                 && factory.getOperator() instanceof OutputConversionOperator conversion)) {
             return NONE;
         }
-        try {
-            Field index = OutputConversionOperator.class.getDeclaredField("rowtimeIndex");
-            index.setAccessible(true);
-            int field = index.getInt(conversion);
-            index.setInt(conversion, NONE);
-            return field;
-        } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException("This release of Flink is not supported.", e);
-        }
+        return SqlInternals.takeRowtimeField(conversion);
     }
 }

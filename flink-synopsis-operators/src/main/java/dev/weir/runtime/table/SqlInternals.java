@@ -9,9 +9,10 @@ import org.apache.flink.table.runtime.generated.AggsHandleFunction;
 import org.apache.flink.table.runtime.operators.aggregate.GroupAggFunctionBase;
 import org.apache.flink.table.runtime.operators.join.stream.AbstractStreamingJoinOperator;
 import org.apache.flink.table.runtime.operators.rank.AbstractTopNFunction;
+import org.apache.flink.table.runtime.operators.sink.OutputConversionOperator;
 
-/** Reads what Flink's SQL operators have only in protected fields. */
-final class SqlInternals {
+/** Reaches what Flink's SQL operators have only in hidden fields. */
+public final class SqlInternals {
     private SqlInternals() {}
 
     /** The row of an open aggregate without GROUP BY, while it has no input rows. */
@@ -42,13 +43,33 @@ final class SqlInternals {
                 read(AbstractStreamOperator.class, "timeServiceManager", operator);
     }
 
+    /** Returns the field that a conversion takes timestamps from, or -1, and makes it take none. */
+    public static int takeRowtimeField(OutputConversionOperator conversion) {
+        try {
+            Field index = fieldOf(OutputConversionOperator.class, "rowtimeIndex");
+            int field = index.getInt(conversion);
+            index.setInt(conversion, -1);
+            return field;
+        } catch (ReflectiveOperationException e) {
+            throw unsupported(e);
+        }
+    }
+
     private static Object read(Class<?> owner, String name, Object logic) {
         try {
-            Field field = owner.getDeclaredField(name);
-            field.setAccessible(true);
-            return field.get(logic);
+            return fieldOf(owner, name).get(logic);
         } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException("This release of Flink is not supported.", e);
+            throw unsupported(e);
         }
+    }
+
+    private static Field fieldOf(Class<?> owner, String name) throws NoSuchFieldException {
+        Field field = owner.getDeclaredField(name);
+        field.setAccessible(true);
+        return field;
+    }
+
+    private static IllegalStateException unsupported(ReflectiveOperationException cause) {
+        return new IllegalStateException("This release of Flink is not supported.", cause);
     }
 }
