@@ -84,6 +84,11 @@ public final class SlidingDecider {
             SlidingLayout exact = layOut(join, null, cap, feedsState);
             return replacesIntervalJoin(exact) ? grade(exact, "", true) : null;
         }
+        return decideRegular(join, mayLose, cap, feedsState);
+    }
+
+    private @Nullable SlidingDecision decideRegular(
+            TwoWayJoin join, boolean mayLose, long cap, boolean feedsState) {
         SlidingLayout exact = exactLayoutOf(join, cap, feedsState);
         Windows windows = new Windows(join, decider.declarations(), consent.window());
         if (!evictsAll(exact) && mayLose && windows.isSet()) {
