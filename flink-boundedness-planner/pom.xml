@@ -196,6 +196,8 @@
                 <include>**/*LongRun.java</include>
               </includes>
               <reuseForks>false</reuseForks>
+              <!-- Calcite's assertions slow planning down, and each job loads generated classes. -->
+              <argLine>${test.jvm.args} -da:org.apache.calcite... -Xms2g -XX:MetaspaceSize=512m -XX:ReservedCodeCacheSize=400m</argLine>
             </configuration>
           </plugin>
         </plugins>

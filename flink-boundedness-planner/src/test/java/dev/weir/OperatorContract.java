@@ -69,19 +69,10 @@ abstract class OperatorContract {
         return true;
     }
 
+    /** The test of checkpoint bytes adds parallelism 1 on the heap. */
     Stream<Arguments> runs() {
         return cases().stream()
-                .flatMap(
-                        c ->
-                                Stream.of(1, 4)
-                                        .flatMap(
-                                                p ->
-                                                        Stream.of("hashmap", "rocksdb")
-                                                                .map(
-                                                                        backend ->
-                                                                                Arguments.of(
-                                                                                        c, p,
-                                                                                        backend))));
+                .flatMap(c -> Stream.of(Arguments.of(c, 1, "rocksdb"), Arguments.of(c, 4, "hashmap"), Arguments.of(c, 4, "rocksdb")));
     }
 
     Stream<Arguments> failures() {
@@ -112,29 +103,36 @@ abstract class OperatorContract {
         assertThat(MemoryConnector.failures()).as("failures").isGreaterThan(before);
     }
 
-    /** A {@link PlannedQuery} checks the row kinds. */
     @ParameterizedTest
     @MethodSource("cases")
     void sendsPromisedKindsAndKeepsBytesFlatIfGradedSo(Case example) throws Exception {
-        StateGrade grade =
-                session(example, 1, "hashmap").create(tables(0)).check(example.query()).state();
-        long bytes = stateBytes(example, SIZE);
+        Session session = session(example, 1, "hashmap").create(tables(0));
+        StateGrade grade = session.check(example.query()).state();
+        Outcome small = runInSteps(example, SIZE);
+        try (DuckDb oracle = new DuckDb(tables(SIZE))) {
+            assertThat(small.answer().rows()).isEqualTo(oracle.answer(example.oracleQuery()).rows());
+        }
         if (grade.compareTo(StateGrade.TIME) <= 0) {
             // The rows in a band vary in number. Keeping one byte of every row would exceed this.
-            assertThat(stateBytes(example, 10 * SIZE))
+            assertThat(runInSteps(example, 10 * SIZE).stateBytes())
                     .as("bytes for ten times the rows, graded %s", grade)
-                    .isLessThan(bytes + 9L * SIZE);
+                    .isLessThan(small.stateBytes() + 9L * SIZE);
         }
     }
 
-    private long stateBytes(Case example, int size) throws Exception {
+    /** The state is measured after the last row, and before the end of input. */
+    private record Outcome(long stateBytes, Answer answer) {}
+
+    /** A {@link PlannedQuery} fails on a row kind that its plan does not promise. */
+    private Outcome runInSteps(Case example, int size) throws Exception {
         List<TestTable> tables = tables(size);
         Session session = session(example, 1, "hashmap");
         try (SteppedJob job = new SteppedJob(session, tables.toArray(TestTable[]::new))) {
-            assertThat(job.add(example.query()).operators()).contains(operator());
+            PlannedQuery query = job.add(example.query());
+            assertThat(query.operators()).contains(operator());
             long bytes = job.start().sendInTurns(tables, watermarkDelay()).stateBytes();
             job.finish();
-            return bytes;
+            return new Outcome(bytes, query.answer());
         }
     }
 

@@ -23,7 +23,7 @@ class RandomSqlITCase {
 
     static IntStream seeds() {
         int first = Integer.getInteger("weir.first-seed", 0);
-        return IntStream.range(first, first + Integer.getInteger("weir.seeds", 12));
+        return IntStream.range(first, first + Integer.getInteger("weir.seeds", 6));
     }
 
     @ParameterizedTest

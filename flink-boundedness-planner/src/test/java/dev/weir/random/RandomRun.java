@@ -62,7 +62,7 @@ final class RandomRun {
     private void runOrHalve(RandomScript script, List<RandomQuery> queries, Oracle oracle) {
         try {
             run(script, queries, oracle);
-        } catch (Exception | AssertionError e) {
+        } catch (Exception | Error e) {
             if (queries.size() == 1) {
                 report(script, queries.get(0), rootCauseOf(e));
                 return;
@@ -95,7 +95,7 @@ final class RandomRun {
                 query.options().forEach(session::set);
                 try {
                     planned.put(query, job.add(query.forFlink()));
-                } catch (RuntimeException | AssertionError e) {
+                } catch (RuntimeException | Error e) {
                     report(script, query, "Planning failed. " + rootCauseOf(e));
                 }
                 query.options()
