@@ -72,7 +72,12 @@ abstract class OperatorContract {
     /** The test of checkpoint bytes adds parallelism 1 on the heap. */
     Stream<Arguments> runs() {
         return cases().stream()
-                .flatMap(c -> Stream.of(Arguments.of(c, 1, "rocksdb"), Arguments.of(c, 4, "hashmap"), Arguments.of(c, 4, "rocksdb")));
+                .flatMap(
+                        c ->
+                                Stream.of(
+                                        Arguments.of(c, 1, "rocksdb"),
+                                        Arguments.of(c, 4, "hashmap"),
+                                        Arguments.of(c, 4, "rocksdb")));
     }
 
     Stream<Arguments> failures() {
@@ -110,7 +115,8 @@ abstract class OperatorContract {
         StateGrade grade = session.check(example.query()).state();
         Outcome small = runInSteps(example, SIZE);
         try (DuckDb oracle = new DuckDb(tables(SIZE))) {
-            assertThat(small.answer().rows()).isEqualTo(oracle.answer(example.oracleQuery()).rows());
+            assertThat(small.answer().rows())
+                    .isEqualTo(oracle.answer(example.oracleQuery()).rows());
         }
         if (grade.compareTo(StateGrade.TIME) <= 0) {
             // The rows in a band vary in number. Keeping one byte of every row would exceed this.

@@ -161,7 +161,7 @@ final class RandomRun {
         wrongSeeds.add(query.seed());
         System.out.printf(
                 "WRONG: -Dweir.first-seed=%d -Dweir.seeds=1%n  %s%n  options: %s%n  job: %s%n "
-                    + " %s%n",
+                        + " %s%n",
                 query.seed(), query.forFlink(), query.options(), script, fault);
     }
 

@@ -47,7 +47,7 @@ final class RandomStreams {
         if (depth == 0) {
             return tables();
         }
-        Stream input = stream(depth - 1);
+        Stream input = withoutUpdatingRowtime(stream(depth - 1));
         return switch (dice.between(0, 13)) {
             case 0, 1, 2 -> input.hasRowtime() ? over(input) : join(input);
             case 3, 4 -> exists(input);
@@ -56,6 +56,18 @@ final class RandomStreams {
             case 7 -> hours(input);
             default -> join(input);
         };
+    }
+
+    /** Flink would plan an interval join on the rowtime of a Top-N, and then refuse its updates. */
+    private Stream withoutUpdatingRowtime(Stream input) {
+        if (!input.sql().contains("ROW_NUMBER")) {
+            return input;
+        }
+        String plain = Dialects.of("CAST(ts AS " + times.type() + ")", "ts");
+        return new Stream(
+                "(SELECT id, k, v, x, %s AS ts, due FROM %s t)".formatted(plain, input.sql()),
+                false,
+                false);
     }
 
     Stream tables() {
