@@ -98,9 +98,7 @@ final class RandomRun {
                 } catch (RuntimeException | Error e) {
                     report(script, query, "Planning failed. " + rootCauseOf(e));
                 }
-                query.options()
-                        .keySet()
-                        .forEach(session.environment().getConfig().getConfiguration()::removeKey);
+                query.options().keySet().forEach(session::unset);
             }
             if (planned.isEmpty()) {
                 return;

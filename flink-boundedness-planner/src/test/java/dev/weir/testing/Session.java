@@ -57,6 +57,12 @@ public final class Session {
         return this;
     }
 
+    /** Planning copies the options to the environment, from which the session would inherit. */
+    public void unset(String key) {
+        environment.getConfig().getConfiguration().removeKey(key);
+        ((Configuration) environment.getConfig().getRootConfiguration()).removeKey(key);
+    }
+
     /** Applies the SET statements in a text. */
     public Session setAll(String statements) {
         for (Matcher set = SET.matcher(statements); set.find(); ) {
