@@ -11,8 +11,10 @@ import java.time.DateTimeException;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.core.TableScan;
 import org.apache.calcite.rel.type.RelDataTypeField;
@@ -65,10 +67,11 @@ final class ScanFacts {
             }
             row = spec.getProducedType().orElse(row);
         }
+        Set<String> columns = new HashSet<>(table.getResolvedSchema().getColumnNames());
         List<FieldFacts> fields = new ArrayList<>();
         for (RelDataTypeField field : scan.getRowType().getFieldList()) {
             TableColumn column = new TableColumn(table.getIdentifier(), field.getName());
-            boolean isColumn = table.getResolvedSchema().getColumn(field.getName()).isPresent();
+            boolean isColumn = columns.contains(field.getName());
             fields.add(
                     new FieldFacts(
                             name + "." + field.getName(),
