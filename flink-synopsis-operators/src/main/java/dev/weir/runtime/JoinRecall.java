@@ -45,13 +45,13 @@ final class JoinRecall {
         return subtasks == 1 ? own.get() : whole;
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // A timer that throws fails the task.
     void start() {
         if (subtasks > 1 && !hasFinished) {
             exchange();
             long pause = Math.max(LEAST_PAUSE_MILLIS, MILLIS_PER_SUBTASK * subtasks);
-            var unused =
-                    timers.registerTimer(
-                            timers.getCurrentProcessingTime() + pause, time -> start());
+
+            timers.registerTimer(timers.getCurrentProcessingTime() + pause, time -> start());
         }
     }
 

@@ -54,8 +54,8 @@ public final class Admission {
         if (!hasWarned) {
             hasWarned = true;
             log.accept(
-                    "A row is on time, but state that it could need was evicted before the restore:"
-                        + " "
+                    "A row is on time, but state that it could need was evicted before the"
+                            + " restore: "
                             + problem.get()
                             + ". Such rows count in numLateRows. They follow a watermark that leapt"
                             + " ahead, a drain, a raised allowed lateness, or the replay from an"

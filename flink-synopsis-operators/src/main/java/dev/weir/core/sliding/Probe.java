@@ -104,10 +104,7 @@ final class Probe {
     }
 
     private boolean visit(StoredRow partner) {
-        boolean matches =
-                !inventory.isOverdue(partner)
-                        && spec.isInWindow(arrival, partner)
-                        && listener.matches(partner);
+        boolean matches = matches(partner);
         if (matches && inventory.tracksMatches && partner.mark() == Mark.RETURNED) {
             // The pair would contradict the row that has already been returned.
             if (!isStranded) {
@@ -128,6 +125,12 @@ final class Probe {
         return !(settlesLeft && arrival.side() == 0)
                 || own.promises().unique()
                 || own.promises().isClustered();
+    }
+
+    private boolean matches(StoredRow partner) {
+        return !inventory.isOverdue(partner)
+                && spec.isInWindow(arrival, partner)
+                && listener.matches(partner);
     }
 
     private void emit(StoredRow partner) {
