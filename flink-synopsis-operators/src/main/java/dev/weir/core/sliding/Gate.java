@@ -66,7 +66,7 @@ final class Gate {
         long time = Long.MAX_VALUE;
         for (Shift each : spec.side(side).eventTimes()) {
             if (cells.isNull(each.cell())) {
-                if (arrival.canMatch() && canMatchWithout(side, each.cell())) {
+                if (arrival.canMatch() && canMatchWithout(arrival, each.cell())) {
                     return withoutTime(arrival);
                 }
             } else if (Shift.add(cells.getLong(each.cell()), each.amount()) < time) {
@@ -107,12 +107,13 @@ final class Gate {
      * Whether rows are evicted by what a window or a declaration says of this time. If only the
      * query compares it, a row in which it is NULL has no partner anyway.
      */
-    private boolean canMatchWithout(int side, int cell) {
+    private boolean canMatchWithout(Arrival arrival, int cell) {
+        int side = arrival.side();
         Promises promises = spec.side(side).promises();
         return promises.isClustered()
                 || promises.isOrdered()
                 || Stream.concat(spec.windows().stream(), spec.declared().stream())
-                        .anyMatch(limit -> limit.reads(side, cell));
+                        .anyMatch(limit -> limit.needs(side, cell, arrival.cells()));
     }
 
     /** A row that is kept stands in its window as if it had the time of the row before it. */

@@ -15,8 +15,13 @@ public record Limit(int fromSide, int fromCell, long gap, int toSide, int toCell
         return fromSide == toSide;
     }
 
-    boolean reads(int side, int cell) {
-        return (fromSide == side && fromCell == cell) || (toSide == side && toCell == cell);
+    /**
+     * Whether it bounds a row's partners through this cell. A limit within one row does not if both
+     * its cells are NULL, as when an outer join has padded them: the query compares the other one.
+     */
+    boolean needs(int side, int cell, Tuple own) {
+        boolean reads = (fromSide == side && fromCell == cell) || (toSide == side && toCell == cell);
+        return reads && !(isWithinOneRow() && own.isNull(fromCell) && own.isNull(toCell));
     }
 
     /** Tests a row of the given side, together with one of the other side. */
