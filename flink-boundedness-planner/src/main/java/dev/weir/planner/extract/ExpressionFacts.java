@@ -43,7 +43,7 @@ final class ExpressionFacts {
     private final List<FieldFacts> fields;
     private final Function<RexNode, Domain> filtered;
     private final Map<RexNode, FieldFacts> known = new HashMap<>();
-    private final Map<RexNode, String> names = new IdentityHashMap<>();
+    private final IdentityHashMap<RexNode, String> names = new IdentityHashMap<>();
 
     /** {@code filtered} gives what the filters say of an expression. */
     ExpressionFacts(List<FieldFacts> fields, Function<RexNode, Domain> filtered) {

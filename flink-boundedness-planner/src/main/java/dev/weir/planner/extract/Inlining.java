@@ -2,7 +2,6 @@ package dev.weir.planner.extract;
 
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import org.apache.calcite.rex.RexNode;
 
 /**
@@ -16,7 +15,7 @@ public final class Inlining {
     /** How many more operators and operands the result may have than were written. */
     public static final int MAX_GROWTH = 10_000;
 
-    private final Map<RexNode, Integer> sizes = new IdentityHashMap<>();
+    private final IdentityHashMap<RexNode, Integer> sizes = new IdentityHashMap<>();
     private long written;
 
     /** The expression, with the given row in the place of its fields. */

@@ -77,7 +77,7 @@ public final class StreamExecMiniBatchTimer extends ExecNodeBase<RowData>
             PlannerBase planner, ExecNodeConfig config) {
         Transformation<RowData> input =
                 (Transformation<RowData>) getInputEdges().get(0).translateToPlan(planner);
-        Map<Transformation<?>, Integer> steps = new IdentityHashMap<>();
+        IdentityHashMap<Transformation<?>, Integer> steps = new IdentityHashMap<>();
         Duration period =
                 Duration.ofMillis(latencyMillis / Math.max(1, bundlesInARow(input, steps)));
         for (Transformation<?> step : steps.keySet()) {

@@ -59,7 +59,7 @@ public final class Shards {
     /** An order, and the shards that still owe their share of it. */
     private record Task(Order order, BitSet shards) {
         long bytes() {
-            return BYTES_PER_TASK + order.text().length() + order.label().length();
+            return (long) BYTES_PER_TASK + order.text().length() + order.label().length();
         }
     }
 
