@@ -29,7 +29,7 @@ class ClockITCase {
     private static final LocalDateTime FUTURE = START.plusYears(70);
     private static final String BAND =
             " s.k = t.k AND t.ts BETWEEN s.ts - INTERVAL '30' MINUTE AND s.ts + INTERVAL '30'"
-                + " MINUTE";
+                    + " MINUTE";
     private static final String INNER = "SELECT s.id, t.id FROM s JOIN t ON" + BAND;
     private static final String FULL = "SELECT s.id, t.id FROM s FULL JOIN t ON" + BAND;
     private static final String ANTI =

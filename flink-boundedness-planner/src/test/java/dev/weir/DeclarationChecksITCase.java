@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DeclarationChecksITCase {
     private static final String TOP =
             "SELECT k, v FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY v DESC) r FROM"
-                + " s) WHERE r <= 2";
+                    + " s) WHERE r <= 2";
     private static final String VALUES = "weir.tables.s.fields.k.values";
     private static final String COUNT = "weir.tables.s.fields.k.max-distinct";
     private static final TestTable TABLE =
@@ -53,12 +53,12 @@ class DeclarationChecksITCase {
                 List.of(
                         TOP,
                         "SELECT k, v FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY k ORDER BY ts"
-                            + " DESC) r FROM s) WHERE r = 1",
+                                + " DESC) r FROM s) WHERE r = 1",
                         "SELECT k, SUM(v) OVER (PARTITION BY k ORDER BY ts ROWS 2 PRECEDING) FROM"
-                            + " s",
+                                + " s",
                         "SELECT k, SUM(v) OVER (PARTITION BY k ORDER BY ts) FROM s",
                         "SELECT s.k, COUNT(t.k) FROM s LEFT JOIN (VALUES (1), (2)) t(k) ON s.k ="
-                            + " t.k GROUP BY s.k");
+                                + " t.k GROUP BY s.k");
         List<Row> declared = rows.stream().filter(row -> row.<Integer>getFieldAs(0) < 3).toList();
         try (SteppedJob job = new SteppedJob(session, TABLE);
                 DuckDb oracle = new DuckDb(List.of(TABLE.holding(declared)))) {

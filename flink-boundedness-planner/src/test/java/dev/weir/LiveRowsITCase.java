@@ -27,9 +27,9 @@ class LiveRowsITCase {
             for (String query :
                     List.of(
                             "SELECT a.reader, b.reader FROM loans a JOIN loans b ON a.book ="
-                                + " b.book",
+                                    + " b.book",
                             "SELECT book, MAX(reader), COUNT(DISTINCT reader) FROM loans GROUP BY"
-                                + " book",
+                                    + " book",
                             "SELECT LAST_VALUE(reader), ARRAY_AGG(reader) FROM loans")) {
                 assertThat(session.check(query).state()).as(query).isEqualTo(StateGrade.PER_KEY);
                 job.add(query);

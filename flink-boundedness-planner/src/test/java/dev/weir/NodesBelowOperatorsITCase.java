@@ -45,7 +45,7 @@ class NodesBelowOperatorsITCase {
     private static final List<String> NODES =
             List.of(
                     "SELECT k, v FROM o WHERE EXISTS (SELECT 1 FROM l WHERE l.k = o.k AND l.v >"
-                        + " o.v)",
+                            + " o.v)",
                     "SELECT k, v FROM o WHERE EXISTS (SELECT 1 FROM l WHERE " + BAND + ")",
                     "SELECT k, v FROM o WHERE NOT EXISTS (SELECT 1 FROM l WHERE " + BAND + ")",
                     "SELECT o.k, l.v FROM o FULL JOIN l ON " + BAND,
@@ -56,7 +56,7 @@ class NodesBelowOperatorsITCase {
             List.of(
                     "SELECT x.k, x.v, m.w FROM (%s) x LEFT JOIN m ON x.k = m.k",
                     "SELECT top, COUNT(*) FROM (SELECT k, MAX(v) AS top FROM (%s) x GROUP BY k) y"
-                        + " GROUP BY top",
+                            + " GROUP BY top",
                     "SELECT v, c FROM (SELECT *, ROW_NUMBER() OVER (ORDER BY c DESC, v) AS place"
                         + " FROM (SELECT v, COUNT(*) AS c FROM (%s) x WHERE v >= 0 GROUP BY v) y) z"
                         + " WHERE place <= 2");
@@ -143,7 +143,7 @@ class NodesBelowOperatorsITCase {
         for (String query :
                 List.of(
                         "SELECT COUNT(w) OVER (PARTITION BY pt ORDER BY pt ROWS 1 PRECEDING) FROM"
-                            + " m",
+                                + " m",
                         "SELECT MAX(pt) OVER (PARTITION BY k ORDER BY pt ROWS 1 PRECEDING) FROM m",
                         "SELECT o.k, COUNT(l.pt), MAX(l.pt) FROM o, l WHERE o.k = l.k GROUP BY o.k",
                         "SELECT o.k FROM o, l WHERE "

@@ -15,7 +15,7 @@ class SharedResultsTest {
     private static final String PLAIN = "SELECT sk, id, d FROM keyed";
     private static final String JOINED =
             "SELECT k.sk, k.id, k.d FROM keyed k JOIN tills t ON k.id = t.id AND k.d = CAST(t.ts AS"
-                + " DATE)";
+                    + " DATE)";
 
     private static final String BY_ID =
             "SELECT k.sk, t.id, k.d FROM keyed k JOIN tills t ON k.id = t.id";
@@ -43,7 +43,7 @@ class SharedResultsTest {
     private static List<String> together(String first, String second) {
         String set =
                 "EXECUTE STATEMENT SET BEGIN INSERT INTO one_sink %s; INSERT INTO other_sink %s;"
-                    + " END";
+                        + " END";
         return List.of(
                 first + " UNION ALL " + second,
                 set.formatted(first, second),
@@ -93,7 +93,7 @@ class SharedResultsTest {
         session.set("weir.fallback.window", "1 h");
         createView(
                 "SELECT UUID() AS sk, c.id, CAST(s.ts AS DATE) AS d FROM carts c JOIN shops s ON"
-                    + " c.id = s.id");
+                        + " c.id = s.id");
         String windowed = "SlidingJoin(joinType=[InnerJoin], where=[carts.id = shops.id]";
         String outer = "SELECT k.sk, t.id, k.d FROM tills t LEFT JOIN keyed k ON k.id = t.id";
         for (String statement : together(BY_ID, outer)) {
@@ -120,9 +120,9 @@ class SharedResultsTest {
         for (String statement :
                 together(
                         "SELECT k.sk, k.id, CAST(k.ts AS DATE) FROM keyed k JOIN shops s ON k.id ="
-                            + " s.id",
+                                + " s.id",
                         "SELECT k.sk, k.id, CAST(k.ts AS DATE) FROM keyed k JOIN tills t ON k.id ="
-                            + " t.id AND t.ts BETWEEN k.ts AND k.ts + INTERVAL '1' HOUR")) {
+                                + " t.id AND t.ts BETWEEN k.ts AND k.ts + INTERVAL '1' HOUR")) {
             assertThat(assertRunsOnce(node, statement)).contains("SlidingJoin(");
         }
     }

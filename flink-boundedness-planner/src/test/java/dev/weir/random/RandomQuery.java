@@ -148,7 +148,7 @@ final class RandomQuery {
                 switch (dice.between(0, 9)) {
                     case 0, 1 ->
                             "SELECT g, k, n, m FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY g"
-                                + " ORDER BY n DESC, k) AS place FROM (%s) u) WHERE place "
+                                    + " ORDER BY n DESC, k) AS place FROM (%s) u) WHERE place "
                                     + dice.pick("= 1", "<= 2");
                     case 2 -> "SELECT g, COUNT(*), SUM(n), MAX(m) FROM (%s) u GROUP BY g";
                     case 3 ->

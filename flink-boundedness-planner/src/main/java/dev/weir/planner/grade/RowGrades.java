@@ -248,7 +248,7 @@ final class RowGrades {
                     : timed.withState(StateGrade.PER_KEY)
                             .because(
                                     "In processing time, Flink never frees the automaton that it"
-                                        + " keeps for each "
+                                            + " keeps for each "
                                             + keys.names()
                                             + ".");
         }

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class ColumnRankBounds {
     private static final String FAULT =
             "it reads a Top-N that ends before or at a column as one that returns every place up to"
-                + " it";
+                    + " it";
 
     private ColumnRankBounds() {}
 

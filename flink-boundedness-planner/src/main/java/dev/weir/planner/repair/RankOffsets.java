@@ -44,7 +44,7 @@ import org.apache.flink.table.runtime.operators.rank.ConstantRankRange;
 final class RankOffsets {
     private static final String FAULT =
             "its Top-N that starts after the first place does not take back every row that leaves"
-                + " it";
+                    + " it";
 
     private final Ranks ranks;
     private final Findings findings;

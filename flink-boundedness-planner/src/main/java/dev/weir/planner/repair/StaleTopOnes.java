@@ -30,7 +30,7 @@ import org.apache.flink.table.planner.plan.utils.RankUtil;
 final class StaleTopOnes {
     private static final String FAULT =
             "its Top-1 misses an update of the best row that leaves its ORDER BY columns as they"
-                + " are";
+                    + " are";
 
     private StaleTopOnes() {}
 

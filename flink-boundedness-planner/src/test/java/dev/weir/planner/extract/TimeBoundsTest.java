@@ -108,7 +108,7 @@ class TimeBoundsTest {
                 new Batch(1),
                 List.of(
                         "bt3 >= CAST(CAST(at3 AS DATE) + INTERVAL '23:59:59.999' HOUR TO SECOND(3)"
-                            + " AS TIMESTAMP(3))",
+                                + " AS TIMESTAMP(3))",
                         "bd <= ad - INTERVAL '25' HOUR"));
         assertThat(checks).isPositive();
     }

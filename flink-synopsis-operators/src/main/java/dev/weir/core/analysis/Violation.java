@@ -59,7 +59,7 @@ public record Violation(Condition condition, List<Integer> columns, boolean prov
                             + " needs another extreme row than the join's inequalities do.";
             case OVER_BUDGET ->
                     "The conditions take more steps than the budget of the analysis allows a"
-                        + " statement.";
+                            + " statement.";
             case TOO_LARGE ->
                     "The join is beyond the limit of the analysis, which is "
                             + Analysis.MAX_STREAMS

@@ -20,7 +20,8 @@ public record Limit(int fromSide, int fromCell, long gap, int toSide, int toCell
      * its cells are NULL, as when an outer join has padded them: the query compares the other one.
      */
     boolean needs(int side, int cell, Tuple own) {
-        boolean reads = (fromSide == side && fromCell == cell) || (toSide == side && toCell == cell);
+        boolean reads =
+                (fromSide == side && fromCell == cell) || (toSide == side && toCell == cell);
         return reads && !(isWithinOneRow() && own.isNull(fromCell) && own.isNull(toCell));
     }
 

@@ -38,7 +38,7 @@ public record Limits(int queries, int answerRows, long answerBytes, long matchBy
         if (bytes > HEAP_BYTES) {
             throw new Refusal(
                     "The answer is over the limit of a quarter of the heap, %,d bytes. Ask for"
-                        + " fewer rows or columns.",
+                            + " fewer rows or columns.",
                     HEAP_BYTES);
         }
     }

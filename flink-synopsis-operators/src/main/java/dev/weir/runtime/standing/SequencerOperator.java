@@ -193,7 +193,7 @@ final class SequencerOperator extends AbstractStreamOperator<Tuple>
                     placeOf(command),
                     new Refusal(
                             "The limit of %,d commands that wait for their time, or of %,d"
-                                + " characters in them, is reached.",
+                                    + " characters in them, is reached.",
                             MAX_WAITING, MAX_CHARACTERS));
         }
         slices.poke();
