@@ -50,18 +50,17 @@ SELECT c.flight_id AS cancelled_id, d.flight_id AS late_id, d.dep_delay
 FROM cancellations c JOIN departures d ON c.tailnum = d.tailnum AND d.dep_ts < c.sched_ts
 WHERE d.dep_delay >= 120;
 
--- How late did each flight leave and land? It lands once, within 13 hours, so a row can go when its partner has come.
+-- How late did each flight leave and land? It lands within 13 hours, so a departure can be evicted after that.
 SET 'pipeline.name' = 'finished-flights';
 SET 'weir.late-rows' = 'fail';
 SET 'weir.tables.departures.unique' = 'flight_id';
-SET 'weir.tables.arrivals.unique' = 'flight_id';
 SET 'weir.tables.arrivals.references.departures.columns' = 'flight_id';
 SET 'weir.tables.arrivals.references.departures.max-before' = '0 s';
 SET 'weir.tables.arrivals.references.departures.max-after' = '13 h';
 SELECT d.flight_id, d.carrier, d.origin, d.dest, d.dep_delay, a.arr_delay
 FROM departures d JOIN arrivals a ON d.flight_id = a.flight_id;
 
--- How many aircraft left each airport on each day? A day can go when the watermark has passed it.
+-- How many aircraft left each airport on each day? A day can be evicted when the watermark has passed it.
 SET 'pipeline.name' = 'aircraft-per-day';
 SELECT origin, CAST(dep_ts AS DATE) AS dt, COUNT(DISTINCT tailnum) AS aircraft
 FROM departures GROUP BY origin, CAST(dep_ts AS DATE);

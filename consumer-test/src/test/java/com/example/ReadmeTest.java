@@ -41,7 +41,7 @@ class ReadmeTest {
             tables.executeSql(table.replace("'data/", "'" + FLIGHTS + "/data/"));
         }
         String readme = Files.readString(CHECKOUT.resolve("README.md"));
-        String example = find("(?s)```sql(.+?)```", readme).get(0);
+        String example = find("```sql([^`]+SELECT DISTINCT[^`]+)```", readme).get(0);
         String query = find("(SELECT [^;]+)", example).get(0);
         List<Row> onFlink = run(tables, query);
 

@@ -56,6 +56,7 @@ class ManualITCase {
             strings = {
                 "README.md",
                 "docs/options.md",
+                "docs/sql.md",
                 "docs/sliding-joins.md",
                 "docs/shedding.md",
                 "docs/aggregates.md"
