@@ -31,7 +31,7 @@ class TutorialITCase {
     @MethodSource("commands")
     void printsWhatThePageShows(String command, String shown, @TempDir Path folder)
             throws IOException {
-        String[] words = command.split(" ");
+        String[] words = command.split(" ", -1);
         String script = words[1];
         // The scripts' paths start at the root of the repository, and tests run in a module.
         String sql =
