@@ -218,7 +218,9 @@ final class RandomScript {
                 hasResumed = true;
                 // No later watermark may overtake the news that the table is active, in a replay
                 // either.
-                job.watermark(pause.table(), watermarks.getOrDefault(pause.table(), 0L));
+                // And a union waits for it again only once it has caught up with the others.
+                watermarks.merge(pause.table(), watermarkBefore(place, pause.table()), Math::max);
+                job.watermark(pause.table(), watermarks.get(pause.table()));
                 if (job.hasOpenInput()) {
                     snapshot = (isUnaligned ? job.settle() : job).checkpoint();
                 }
