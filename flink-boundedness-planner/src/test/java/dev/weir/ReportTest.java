@@ -66,6 +66,7 @@ class ReportTest {
                     late-rows=fail; b.k.clustered-within=1 h | about 1 h 5 s beyond | SELECT COUNT(*) FROM b GROUP BY k
                     "" | about 25 h | SELECT COUNT(*) FROM TUMBLE(TABLE a, DESCRIPTOR(ts), INTERVAL '1' HOUR) GROUP BY window_start, window_end
                     "" | about 8 d | SELECT SUM(id) OVER (PARTITION BY k ORDER BY ts RANGE INTERVAL '7' DAY PRECEDING) FROM a
+                    "" | about 32 d | SELECT SUM(id) OVER (PARTITION BY k ORDER BY ts RANGE INTERVAL '1' MONTH PRECEDING) FROM a
                     allowed-lateness=1 h | about 25 h | SELECT SUM(id) OVER (ORDER BY ts ROWS 5 PRECEDING) FROM a
                     "" | about 5 s | SELECT id, ts FROM b ORDER BY ts
                     """)

@@ -46,7 +46,7 @@ public final class OverWindows {
     }
 
     /** The months that a bound stands for, or null if it is an ordinary one. */
-    static @Nullable Long monthsOf(RexLiteral bound) {
+    public static @Nullable Long monthsOf(RexLiteral bound) {
         return bound.getType().getSqlTypeName() == SqlTypeName.DOUBLE
                 ? numberOf(bound).subtract(HALF).longValue()
                 : null;

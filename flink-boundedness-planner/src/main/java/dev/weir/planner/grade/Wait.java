@@ -5,6 +5,7 @@ import dev.weir.core.sliding.Retention;
 import dev.weir.core.sliding.Shift;
 import dev.weir.core.sliding.SideSpec;
 import dev.weir.planner.extract.FlinkInternals;
+import dev.weir.planner.extract.OverWindows;
 import dev.weir.planner.nodes.OwnGrade;
 import dev.weir.planner.nodes.SlidingNodeSpec;
 import dev.weir.planner.nodes.StreamPhysicalSlidingJoin;
@@ -15,6 +16,7 @@ import org.apache.calcite.rel.core.Window;
 import org.apache.calcite.rel.type.RelDataType;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexWindowBound;
 import org.apache.calcite.sql.type.SqlTypeName;
 import org.apache.calcite.sql.type.SqlTypeUtil;
 import org.apache.flink.table.api.config.ExecutionConfigOptions;
@@ -156,16 +158,21 @@ record Wait(long span, boolean onWatermark, long lateness, long holdsBack) {
         if (group.isRows) {
             return onWatermark ? new Wait(0, true, lateness, lateness) : null;
         }
-        long before = millisOf(OverGrades.constant(over, group.lowerBound.getOffset()));
-        long after =
-                group.upperBound.isFollowing()
-                        ? millisOf(OverGrades.constant(over, group.upperBound.getOffset()))
-                        : 0;
+        long before = lengthOf(over, group.lowerBound);
+        long after = group.upperBound.isFollowing() ? lengthOf(over, group.upperBound) : 0;
         long span = Shift.add(group.lowerBound.isPreceding() ? before : 0, after);
         if (onWatermark) {
             return new Wait(span, true, lateness, Shift.add(after, lateness));
         }
         return span > 0 ? of(span, false) : null;
+    }
+
+    private static long lengthOf(StreamPhysicalOverAggregateBase over, RexWindowBound bound) {
+        if (!(OverGrades.constant(over, bound.getOffset()) instanceof RexLiteral literal)) {
+            return 0;
+        }
+        Long months = OverWindows.monthsOf(literal);
+        return months == null ? millisOf(literal) : months * LONGEST_MONTH;
     }
 
     private static @Nullable Wait ofGroupWindow(StreamPhysicalGroupWindowAggregateBase aggregate) {
