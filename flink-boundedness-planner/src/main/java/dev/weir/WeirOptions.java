@@ -74,6 +74,14 @@ public final class WeirOptions {
                     .defaultValue(SheddingPolicy.FREQUENCY)
                     .withDescription("Which rows a join at its cap gives up.");
 
+    public static final ConfigOption<Boolean> STABLE_UIDS =
+            key("weir.stable-uids")
+                    .booleanType()
+                    .noDefaultValue()
+                    .withDescription(
+                            "Whether Weir's operators get UIDs where Flink gives none. Unless set,"
+                                + " they do if Flink's UIDs are not disabled.");
+
     public static final ConfigOption<Duration> STANDING_RETENTION =
             key("weir.standing.retention")
                     .durationType()

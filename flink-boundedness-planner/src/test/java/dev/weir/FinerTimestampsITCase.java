@@ -20,6 +20,8 @@ class FinerTimestampsITCase {
                 "SELECT f.t, COUNT(*), MAX(c.t) FROM c JOIN f ON c.t = f.t GROUP BY f.t",
                 "SELECT DISTINCT c.t FROM c JOIN f ON c.t = f.t WHERE c.t > TIMESTAMP '2024-01-01"
                         + " 00:00:00' AND c.t < TIMESTAMP '2024-01-01 00:00:00.124'",
+                "SELECT c.t, COUNT(*), MIN(c.t) FROM c JOIN f ON c.t = f.t WHERE c.t < TIMESTAMP"
+                        + " '2024-01-01 00:00:00.124' GROUP BY c.t",
                 "SELECT DISTINCT f.t FROM c JOIN f ON c.k = f.k AND c.t < f.t",
                 "SELECT MAX(w.t), MIN(w.t) FROM (SELECT k, CAST(t AS TIMESTAMP(6)) AS t FROM c) w"
                         + " JOIN f ON w.k = f.k",

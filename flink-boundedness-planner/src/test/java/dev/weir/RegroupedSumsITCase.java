@@ -70,12 +70,12 @@ class RegroupedSumsITCase {
     }
 
     @Test
-    void floatsAreRegroupedOnlyInASumOfFloats() throws Exception {
+    void floatsAreRegroupedWithoutLosingDigits() throws Exception {
         group(1, List.of(16_777_216f, 16_777_215f, 16_777_213f), List.of(16_777_214f, 16_777_211f));
         String query = "SELECT s.k, SUM(s.v - t.v), AVG((s.v - t.v) * (s.v - t.v))" + JOIN;
         assertThat(rewritten("FLOAT", query)).isEqualTo(onFlink("FLOAT", query));
-        assertThat(session("FLOAT").explain("SELECT SUM(CAST(s.v * t.v AS DOUBLE))" + JOIN))
-                .doesNotContain("SynopsisJoin(");
+        String inDoubles = "SELECT s.k, SUM(CAST(s.v - t.v AS DOUBLE))" + JOIN;
+        assertThat(rewritten("FLOAT", inDoubles)).isEqualTo(onFlink("FLOAT", inDoubles));
     }
 
     @Test

@@ -48,6 +48,7 @@ public record Settings(
                     WeirOptions.FALLBACK_WINDOW,
                     WeirOptions.FALLBACK_MAX_ROWS,
                     WeirOptions.FALLBACK_POLICY,
+                    WeirOptions.STABLE_UIDS,
                     WeirOptions.STANDING_RETENTION,
                     WeirOptions.STANDING_MAX_QUERIES,
                     WeirOptions.STANDING_MAX_ANSWER_ROWS,

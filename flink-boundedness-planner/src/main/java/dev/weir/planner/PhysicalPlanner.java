@@ -67,6 +67,10 @@ final class PhysicalPlanner {
         return findings.faults();
     }
 
+    boolean replacesJoins() {
+        return findings.replacesJoins();
+    }
+
     RelNode plan(RelNode statement) {
         Phases apart = TwinWindows.avoidedIn(flinks, context);
         RelNode bound = MisboundSubqueries.repair(statement, findings);

@@ -10,6 +10,7 @@ import dev.weir.planner.extract.SharedResults;
 import dev.weir.planner.extract.StatementScope;
 import dev.weir.planner.grade.KnownFault;
 import dev.weir.planner.grade.PlanGrader;
+import dev.weir.planner.nodes.StreamPhysicalOwnUid;
 import dev.weir.report.Guarantee;
 import dev.weir.report.PlanNode;
 import dev.weir.report.QueryReport;
@@ -92,6 +93,9 @@ final class WeirProgram extends FlinkChainedProgram<StreamOptimizeContext> {
                         planner.faults(),
                         settings,
                         context.needFinalTimeIndicatorConversion());
+        if (planner.replacesJoins()) {
+            graded = StreamPhysicalOwnUid.aboveJoins(graded);
+        }
         return settings.rewrites()
                 ? MiniBatches.withTimer(graded, context.getTableConfig())
                 : graded;

@@ -41,7 +41,7 @@ final class FeedJob implements AutoCloseable {
                 .set("weir.flush-interval", "1 h")
                 .setAll(scenario.options())
                 .execute("CREATE FUNCTION TRIPWIRE AS '" + Tripwire.class.getName() + "'");
-        for (TestTable table : Scenario.TABLES) {
+        for (TestTable table : Scenario.ALL_TABLES) {
             session.execute(
                     "CREATE TABLE %s (%s%s) WITH ('connector' = 'feed')"
                             .formatted(

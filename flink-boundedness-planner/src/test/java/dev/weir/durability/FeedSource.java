@@ -53,7 +53,7 @@ final class FeedSource extends RichParallelSourceFunction<RowData> implements Ch
     @Override
     public void run(SourceContext<RowData> output) throws InterruptedException {
         List<Row> rows =
-                Scenario.TABLES.stream()
+                Scenario.ALL_TABLES.stream()
                         .filter(t -> t.name().equals(table))
                         .findFirst()
                         .orElseThrow()

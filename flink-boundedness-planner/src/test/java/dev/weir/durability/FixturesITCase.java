@@ -24,8 +24,7 @@ class FixturesITCase {
         Path plan = fixture.resolve("plan.json");
         if (Boolean.getBoolean("weir.write-fixtures") && !Files.exists(fixture)) {
             try (FeedJob job = new FeedJob(scenario)) {
-                job.set("execution.checkpointing.dir", scratch.toUri().toString())
-                        .set("execution.checkpointing.data-inline-threshold", "1 mb");
+                savingInOneFile(job, scratch);
                 Files.createDirectories(fixture);
                 Files.writeString(plan, job.compile() + "\n");
                 save(job.startPlan(Files.readString(plan)), scratch, fixture);
@@ -39,7 +38,12 @@ class FixturesITCase {
     }
 
     /** The state is small enough for Flink to put all of it into one file. */
-    private static void save(FeedJob job, Path scratch, Path fixture) throws Exception {
+    static void savingInOneFile(FeedJob job, Path scratch) {
+        job.set("execution.checkpointing.dir", scratch.toUri().toString())
+                .set("execution.checkpointing.data-inline-threshold", "1 mb");
+    }
+
+    static void save(FeedJob job, Path scratch, Path fixture) throws Exception {
         Path savepoint =
                 Path.of(URI.create(job.sendUpTo(Scenario.ROWS / 2).stopWithSavepoint(scratch)));
         assertThat(savepoint.toFile().list()).containsExactly("_metadata");

@@ -34,6 +34,10 @@ record Scenario(
     /** The fixtures hold the first half of these rows, so they must not change. */
     static final List<TestTable> TABLES = List.of(table("s", 1), table("t", 2));
 
+    /** The same rows with more types. A query reads two tables in all. */
+    static final List<TestTable> ALL_TABLES =
+            Stream.concat(TABLES.stream(), TABLES.stream().map(Scenario::widened)).toList();
+
     /** The most rows that a lossy scenario may hold. */
     static final int CAP = 100;
 
@@ -145,7 +149,7 @@ record Scenario(
 
     /** Asserts that these are the rows that the query must return. */
     void verify(Map<String, Integer> rows) throws SQLException {
-        try (DuckDb oracle = new DuckDb(TABLES)) {
+        try (DuckDb oracle = new DuckDb(query.contains("wide_") ? ALL_TABLES : TABLES)) {
             Map<String, Integer> expected = oracle.answer(oracleQuery).rows();
             assertThat(rows).isNotEmpty();
             if (isLossy) {
@@ -210,6 +214,21 @@ record Scenario(
     private static String totalsBy(String group) {
         return "SELECT %s, COUNT(*), SUM(s.v * t.v), MAX(t.v) FROM s, t WHERE s.k = t.k AND s.g BETWEEN 0 AND 19 AND t.g BETWEEN 0 AND 19 GROUP BY %1$s"
                 .formatted(group);
+    }
+
+    private static TestTable widened(TestTable table) {
+        String columns = ", f FLOAT, d DOUBLE, due TIMESTAMP(3), fine TIMESTAMP(6)";
+        return new TestTable(
+                "wide_" + table.name(),
+                List.of((String.join(", ", table.columns()) + columns).split(", ")),
+                table.extra(),
+                table.rows().stream().map(Scenario::widened).toList());
+    }
+
+    private static Row widened(Row row) {
+        long v = row.<Long>getFieldAs(3);
+        LocalDateTime due = LocalDateTime.of(2024, 1, 1, 0, 0).plusSeconds(v % 40);
+        return Row.join(row, Row.of(v % 16 / 4f, v / 8d, due, due.plusNanos(v % 3 * 1_000)));
     }
 
     /** One row a second, in order. */

@@ -1,5 +1,6 @@
 package dev.weir.runtime;
 
+import static org.apache.flink.core.execution.SavepointFormatType.CANONICAL;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.core.query.Column;
@@ -14,16 +15,20 @@ import dev.weir.core.query.Source;
 import dev.weir.core.value.Tuple;
 import dev.weir.runtime.state.TupleSerializer;
 import dev.weir.runtime.state.TupleTypeInfo;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
+import org.apache.flink.runtime.checkpoint.SavepointType;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.runtime.tasks.mailbox.Mail;
 import org.apache.flink.streaming.runtime.tasks.mailbox.TaskMailbox;
 import org.apache.flink.streaming.util.KeyedMultiInputStreamOperatorTestHarness;
 import org.apache.flink.streaming.util.OneInputStreamOperatorTestHarness;
+import org.apache.flink.streaming.util.OperatorSnapshotUtil;
 import org.junit.jupiter.api.Test;
 
 /** What the synopsis operators save beside their synopses. */
@@ -57,6 +62,36 @@ class SynopsisRestoreTest {
             assertThat(join.extractOutputValues())
                     .hasSize(20_000 - sentBefore.get(0))
                     .containsOnly(Tuple.of(1));
+        }
+    }
+
+    /** {@code -Dweir.write-fixtures} writes the fixture if it is missing. */
+    @Test
+    void rowsThatWaitWhenTheJobStopsAreSentOnlyAfterTheRestore() throws Exception {
+        Path fixture = Path.of("src/test/fixtures/backlog");
+        OperatorSubtaskState savepoint;
+        try (var join = openJoin(null)) {
+            join.processElement(0, new StreamRecord<>(Tuple.of(1, 100)));
+            join.processElement(1, new StreamRecord<>(Tuple.of(1, 200)));
+            savepoint =
+                    join.snapshotWithLocalState(1, 1, SavepointType.suspend(CANONICAL))
+                            .getJobManagerOwnedState();
+            join.getTaskMailbox().take(TaskMailbox.MIN_PRIORITY).run();
+            assertThat(join.getOutput()).hasSize(64);
+        }
+        if (Boolean.getBoolean("weir.write-fixtures") && !Files.exists(fixture)) {
+            Files.createDirectories(fixture.getParent());
+            OperatorSnapshotUtil.writeStateHandle(savepoint, fixture.toString());
+        }
+        for (var saved :
+                List.of(savepoint, OperatorSnapshotUtil.readStateHandle(fixture.toString()))) {
+            try (var join = openJoin(saved)) {
+                join.setProcessingTime(1_000);
+                join.getTaskMailbox().take(TaskMailbox.MIN_PRIORITY).run();
+                assertThat(join.extractOutputValues())
+                        .hasSize(20_000 - 64)
+                        .containsOnly(Tuple.of(1));
+            }
         }
     }
 

@@ -52,6 +52,7 @@ public final class Extraction {
                                 .map(Block.Input::filter)
                                 .filter(Objects::nonNull)
                                 .toList(),
+                        FinerKeys.in(block),
                         rex);
         outputs = new Outputs(block, scope, opensKeys);
         readConditions();

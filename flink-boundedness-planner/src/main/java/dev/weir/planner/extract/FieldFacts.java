@@ -109,7 +109,7 @@ public record FieldFacts(
     }
 
     /** Each value in a finer unit, and all up to the next. */
-    private static Domain filled(Domain coarse, BigInteger factor) {
+    static Domain filled(Domain coarse, BigInteger factor) {
         List<Domain.Range> ranges = new ArrayList<>();
         for (Domain.Range range : coarse.scale(factor).ranges()) {
             Value high = range.high();

@@ -2,10 +2,12 @@ package dev.weir.planner.extract;
 
 import java.lang.reflect.Field;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import org.apache.calcite.rel.RelWriter;
 import org.apache.calcite.rel.hint.RelHint;
 import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.streaming.api.operators.StreamOperatorFactory;
 import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.streaming.api.transformations.TwoInputTransformation;
@@ -19,12 +21,14 @@ import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalM
 import org.apache.flink.table.planner.plan.optimize.StreamCommonSubGraphBasedOptimizer;
 import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
 import org.apache.flink.table.planner.plan.utils.RelTreeWriterImpl;
+import org.apache.flink.table.runtime.generated.GeneratedRecordComparator;
 import org.apache.flink.table.runtime.operators.bundle.AbstractMapBundleOperator;
 import org.apache.flink.table.runtime.operators.bundle.KeyedMapBundleOperator;
 import org.apache.flink.table.runtime.operators.bundle.MapBundleFunction;
 import org.apache.flink.table.runtime.operators.bundle.trigger.BundleTrigger;
 import org.apache.flink.table.runtime.operators.bundle.trigger.CoBundleTrigger;
 import org.apache.flink.table.runtime.operators.join.stream.MiniBatchStreamingJoinOperator;
+import org.apache.flink.table.runtime.operators.rank.AbstractTopNFunction;
 
 /** Every private field of Flink's planner that Weir touches. */
 public final class FlinkInternals {
@@ -46,7 +50,30 @@ public final class FlinkInternals {
     private static final Field TWO_INPUT_FACTORY =
             field(TwoInputTransformation.class, "operatorFactory");
 
+    private static final Field SORT_KEY = field(AbstractTopNFunction.class, "sortKeySelector");
+    private static final Field SORT_ORDER =
+            field(AbstractTopNFunction.class, "generatedSortKeyComparator");
+
     private FlinkInternals() {}
+
+    /** Gives a Top-N another sort key, and an order that is made of its old order and sort key. */
+    @SuppressWarnings("unchecked") // The field's declared type.
+    public static void changeOrder(
+            AbstractTopNFunction topN,
+            KeySelector<RowData, RowData> sortKey,
+            BiFunction<
+                            GeneratedRecordComparator,
+                            KeySelector<RowData, RowData>,
+                            GeneratedRecordComparator>
+                    order) {
+        write(
+                SORT_ORDER,
+                topN,
+                order.apply(
+                        (GeneratedRecordComparator) read(SORT_ORDER, topN),
+                        (KeySelector<RowData, RowData>) read(SORT_KEY, topN)));
+        write(SORT_KEY, topN, sortKey);
+    }
 
     /** Changes the operator of a transformation, which keeps its place and its id in the job. */
     @SuppressWarnings("unchecked") // The fields' declared type.

@@ -151,7 +151,7 @@ record Monomial(
             LogicalType own = Types.of(call);
             if (!sum.is(LogicalTypeRoot.DECIMAL)) {
                 return Types.isFloating(sum)
-                        ? Types.isFloating(own) && Types.holds(own, sum)
+                        ? Types.isFloating(own)
                         : Types.bits(own) >= Types.bits(sum);
             }
             LogicalType left = Types.of(call.getOperands().get(0));

@@ -144,7 +144,10 @@ final class Outputs {
             return call.clone(
                     call.getType(), call.getOperands().stream().map(o -> above(o, isKey)).toList());
         }
-        return column(expression, isKey);
+        RexNode key = scope.terms().finerKeyOf(expression);
+        return key == null
+                ? column(expression, isKey)
+                : FinerKeys.cutOff(column(key, isKey), expression, rex);
     }
 
     /** Keeps rows apart that differ in an expression over one stream. */

@@ -79,7 +79,7 @@ final class PredicateReader {
     private @Nullable Predicate readCall(RexCall call, boolean outcome) {
         Filter filter = ColumnFilters.of(call, outcome, upstream);
         if (filter != null && terms.streamOf(filter.operand()) >= 0) {
-            Predicate inDomain = filter.on(terms.columnOf(filter.operand()));
+            Predicate inDomain = in(filter);
             return filter.isExact() ? inDomain : allOf(inDomain, flag(call, outcome));
         }
         List<RexNode> operands = call.getOperands();
@@ -109,6 +109,13 @@ final class PredicateReader {
             }
             default -> null;
         };
+    }
+
+    private Predicate in(Filter filter) {
+        RexNode key = terms.finerKeyOf(filter.operand());
+        return key == null
+                ? filter.on(terms.columnOf(filter.operand()))
+                : new Predicate.In(terms.columnOf(key), FinerKeys.widened(filter.domain(), key));
     }
 
     /** When a condition has the given value, or else when it has any other. */
@@ -163,7 +170,7 @@ final class PredicateReader {
             Filter filter = ColumnFilters.compare(kind, first, second, upstream);
             boolean isUsable =
                     filter != null && filter.isExact() && terms.streamOf(filter.operand()) >= 0;
-            return filter != null && isUsable ? filter.on(terms.columnOf(filter.operand())) : null;
+            return filter != null && isUsable ? in(filter) : null;
         }
         if (Stream.of(first, second).map(Types::of).anyMatch(t -> t.is(LogicalTypeRoot.DECIMAL))
                 && Stream.of(first, second).map(Types::of).anyMatch(Types::isFloating)) {

@@ -166,12 +166,15 @@ public final class Regrouping {
         }
         RexNode value;
         if (isBelow) {
-            RexNode measured = terms.bare(Expressions.onlyIf(rex, own, argument));
+            RexNode bare = terms.bare(Expressions.onlyIf(rex, own, argument));
+            RexNode key = terms.finerKeyOf(bare);
+            RexNode measured = key == null ? bare : key;
             Measure measure =
                     new Measure(
                             kind == SqlKind.MIN ? Measure.Kind.MIN : Measure.Kind.MAX,
                             List.of(terms.columnOf(measured)));
             value = outputs.measure(measure, Types.plain(measured.getType(), rex.getTypeFactory()));
+            value = key == null ? value : FinerKeys.cutOff(value, bare, rex);
         } else {
             value = outputs.argument(argument);
         }

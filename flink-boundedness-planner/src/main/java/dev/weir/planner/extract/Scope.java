@@ -20,7 +20,11 @@ final class Scope {
 
     /** The filters are over the fields of all streams, and have already run. */
     Scope(List<RowFacts> streams, List<RexNode> filters, RexBuilder rex) {
-        terms = new Terms(streams);
+        this(streams, filters, FinerKeys.NONE, rex);
+    }
+
+    Scope(List<RowFacts> streams, List<RexNode> filters, FinerKeys finerKeys, RexBuilder rex) {
+        terms = new Terms(streams, finerKeys);
         List<FieldFacts> fields = new ArrayList<>();
         List<RexNode> all = new ArrayList<>(filters);
         for (RowFacts stream : streams) {

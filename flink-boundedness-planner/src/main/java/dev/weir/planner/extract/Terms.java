@@ -30,6 +30,7 @@ final class Terms {
     private final BitSet carried = new BitSet();
 
     private final Set<RexNode> keptCasts = new HashSet<>();
+    private final FinerKeys finerKeys;
 
     /** For each column, another that it is compared with, up to one that stands for them all. */
     private final List<Integer> relatives = new ArrayList<>();
@@ -49,7 +50,9 @@ final class Terms {
         SUMMED
     }
 
-    Terms(List<RowFacts> streams) {
+    Terms(List<RowFacts> streams, FinerKeys finerKeys) {
+        this.finerKeys = finerKeys;
+        finerKeys.keys().forEach(keptCasts::add);
         for (int stream = 0; stream < streams.size(); stream++) {
             streamOfField.addAll(Collections.nCopies(streams.get(stream).fields().size(), stream));
         }
@@ -77,6 +80,11 @@ final class Terms {
     /** From now on, the cast is another column than its operand. */
     void keep(RexNode cast) {
         keptCasts.add(cast);
+    }
+
+    /** The key that is stored in place of a timestamp field, or null. */
+    @Nullable RexNode finerKeyOf(RexNode expression) {
+        return finerKeys.keyOf(expression);
     }
 
     /** The expression without the casts around it that change no value and are not kept. */

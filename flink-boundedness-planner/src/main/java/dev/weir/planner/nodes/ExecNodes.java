@@ -3,6 +3,7 @@ package dev.weir.planner.nodes;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
 import org.apache.flink.table.planner.plan.utils.ExecNodeMetadataUtil;
 
@@ -15,9 +16,21 @@ public final class ExecNodes {
                     StreamExecSlidingAggregate.class,
                     StreamExecClosingAggregate.class,
                     StreamExecDeclarationCheck.class,
-                    StreamExecMiniBatchTimer.class);
+                    StreamExecMiniBatchTimer.class,
+                    StreamExecOwnUid.class,
+                    StreamExecRefreshingTopOne.class);
+
+    private static final AtomicInteger LAST_ID = new AtomicInteger();
 
     private ExecNodes() {}
+
+    /**
+     * An id for a node that adds no operator. These count down, as Flink makes UIDs from its own
+     * ids, which must stay what they are without the node.
+     */
+    static int idWithoutOperator() {
+        return LAST_ID.decrementAndGet();
+    }
 
     /**
      * Each job jar or session that carries Weir has its own classes. They stay listed until its

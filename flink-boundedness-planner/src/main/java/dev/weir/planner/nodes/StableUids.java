@@ -2,6 +2,7 @@ package dev.weir.planner.nodes;
 
 import static org.apache.flink.table.api.config.ExecutionConfigOptions.TABLE_EXEC_UID_GENERATION;
 
+import dev.weir.WeirOptions;
 import dev.weir.boot.UserEnvironment;
 import java.util.ArrayDeque;
 import java.util.Collections;
@@ -43,7 +44,9 @@ final class StableUids {
             number++;
         }
         prefix = stem + number;
-        isEnabled = config.get(TABLE_EXEC_UID_GENERATION) != UidGeneration.DISABLED;
+        isEnabled =
+                config.getOptional(WeirOptions.STABLE_UIDS)
+                        .orElse(config.get(TABLE_EXEC_UID_GENERATION) != UidGeneration.DISABLED);
     }
 
     /** The role has no colon, and is unique in the node. */

@@ -9,7 +9,6 @@ import dev.weir.planner.extract.FlinkInternals;
 import dev.weir.runtime.check.CheckedOperatorFactory;
 import dev.weir.runtime.check.ColumnCheck;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.flink.FlinkVersion;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.Configuration;
@@ -39,9 +38,6 @@ public final class StreamExecDeclarationCheck extends ExecNodeBase<RowData>
     private static final String FIELD_NAME_CHECKS = "checks";
     private static final String FIELD_NAME_DROPS = "dropsViolations";
 
-    /** Counts down, as Flink makes UIDs from its own ids, which must stay what they were. */
-    private static final AtomicInteger IDS = new AtomicInteger();
-
     @JsonProperty(FIELD_NAME_CHECKS)
     private final JsonNode checks;
 
@@ -54,7 +50,7 @@ public final class StreamExecDeclarationCheck extends ExecNodeBase<RowData>
             RowType outputType,
             String description) {
         this(
-                IDS.decrementAndGet(),
+                ExecNodes.idWithoutOperator(),
                 ExecNodeContext.newContext(StreamExecDeclarationCheck.class),
                 new Configuration(),
                 array(checks, StreamExecDeclarationCheck::write),

@@ -49,7 +49,7 @@ public final class StreamExecMiniBatchTimer extends ExecNodeBase<RowData>
 
     StreamExecMiniBatchTimer(Duration latency, RowType outputType, String description) {
         this(
-                ExecNodeContext.newNodeId(),
+                ExecNodes.idWithoutOperator(),
                 ExecNodeContext.newContext(StreamExecMiniBatchTimer.class),
                 new Configuration(),
                 latency.toMillis(),

@@ -190,14 +190,21 @@ public final class SynopsisPlanBuilder {
     }
 
     /**
-     * A field that is only cast for a comparison needs no Calc. One more operator would change the
-     * ids that Flink generates for those above, and so orphan their saved state.
+     * A field that is cast to a finer type needs no Calc, unless the join returns it in two forms.
+     * One more operator would change the ids that Flink generates for those above, and so orphan
+     * their saved state.
      */
     private boolean isReadInNanos(int column) {
         RexNode expression = extraction.expressionOf(column);
+        RexNode field = Types.withoutCasts(expression);
+        List<Integer> selected = query.selection().columns();
+        long forms =
+                selected.stream()
+                        .filter(c -> Types.withoutCasts(extraction.expressionOf(c)).equals(field))
+                        .count();
         return Types.showsFinerDigits(expression)
-                && Types.withoutCasts(expression) instanceof RexInputRef
-                && !query.selection().columns().contains(column);
+                && field instanceof RexInputRef
+                && (forms == 1 || !selected.contains(column));
     }
 
     private RexNode expressionOf(int column) {

@@ -13,6 +13,7 @@ import org.apache.calcite.rel.RelNode;
 public final class Findings {
     private final boolean mayRepair;
     private final Set<KnownFault> faults = new LinkedHashSet<>();
+    private boolean replacesJoins;
 
     public Findings(boolean mayRepair) {
         this.mayRepair = mayRepair;
@@ -20,6 +21,15 @@ public final class Findings {
 
     public List<KnownFault> faults() {
         return List.copyOf(faults);
+    }
+
+    /** Whether the state of a join in Flink's own plan means nothing to the one in its place. */
+    public boolean replacesJoins() {
+        return replacesJoins;
+    }
+
+    void noteReplacedJoin() {
+        replacesJoins = mayRepair;
     }
 
     boolean mayRepair() {

@@ -48,10 +48,12 @@ public final class IntervalJoins {
         }
         Set<String> conditions =
                 unbounded.stream().map(Wrong::condition).collect(Collectors.toSet());
-        Optional<Attempt> regular =
-                withPlainEqualities(stock, unbounded)
-                        .filter(this::isRight)
-                        .or(() -> RegularJoins.plan(stock, conditions).filter(this::isRight));
+        Optional<Attempt> regular = withPlainEqualities(stock, unbounded).filter(this::isRight);
+        // Savepoints hold the joins of plain equalities under the ids that Flink gives them.
+        if (regular.isEmpty()) {
+            regular = RegularJoins.plan(stock, conditions).filter(this::isRight);
+            regular.ifPresent(plan -> findings.noteReplacedJoin());
+        }
         if (regular.isPresent()) {
             unbounded.forEach(join -> findings.note(join.fault(), Site.JOIN));
         }

@@ -4,7 +4,7 @@ import dev.weir.planner.extract.Expressions;
 import dev.weir.planner.extract.Extraction;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.grade.KnownFault.Site;
-import dev.weir.planner.nodes.StreamPhysicalGeneralRank;
+import dev.weir.planner.nodes.StreamPhysicalRefreshingTopOne;
 import java.util.stream.IntStream;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.AggregateCall;
@@ -24,7 +24,7 @@ import org.apache.flink.table.planner.plan.utils.RankUtil;
  * row. Ordered by {@code MAX(price)}, the best row keeps an old {@code COUNT(*)}.
  *
  * <pre>
- * Rank(1 to 1, on FastTop1Function)  =>  Rank(1 to 1, on UpdatableTopNFunction)
+ * Rank(1 to 1)  =>  Rank(1 to 1, in which an update beats the row that it replaces)
  * </pre>
  */
 final class StaleTopOnes {
@@ -46,7 +46,8 @@ final class StaleTopOnes {
                         return copy;
                     }
                     findings.note(FAULT, Site.RANK);
-                    return new StreamPhysicalGeneralRank(rank, rank.getTraitSet(), rank.getInput());
+                    return new StreamPhysicalRefreshingTopOne(
+                            rank, rank.getTraitSet(), rank.getInput());
                 });
     }
 
