@@ -56,6 +56,7 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     private transient StoredSerializers serializers;
     private transient long lastSequence;
     private transient int subtasks;
+    private transient boolean outputIsIdle;
 
     public SlidingJoinOperator(SlidingPlan<L, R, O> plan) {
         this.plan = plan;
@@ -215,29 +216,16 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     @Override
     public void processWatermark1(Watermark mark) throws Exception {
         clock.watermark(0, mark);
-        super.processWatermark1(mark);
     }
 
     @Override
     public void processWatermark2(Watermark mark) throws Exception {
         clock.watermark(1, mark);
-        super.processWatermark2(mark);
     }
-
-    /** The combined watermark says nothing that the clock does not know. */
-    @Override
-    public void processWatermark(Watermark mark) {}
 
     @Override
     protected void processWatermarkStatus(WatermarkStatus status, int input) throws Exception {
-        // An idle output drops watermarks, so it turns idle after one, and active before.
-        if (status.isIdle()) {
-            clock.status(input, status);
-            super.processWatermarkStatus(status, input);
-        } else {
-            super.processWatermarkStatus(status, input);
-            clock.status(input, status);
-        }
+        clock.status(input, status);
     }
 
     @Override
@@ -246,6 +234,9 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     }
 
     private boolean catchUp(ShouldStopAdvancingFn stop) throws Exception {
+        // An idle output drops watermarks, so it turns active before one, and idle after.
+        boolean isQuiet = clock.progress().isQuiet();
+        setIdle(outputIsIdle && isQuiet);
         clocks.raiseFloors();
         if (!timers.catchUp(stop)) {
             return false;
@@ -256,7 +247,15 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
             forEachKey(join::finish);
         }
         clock.forward(output, clock.delayedBy(plan.watermarkDelay()));
+        setIdle(isQuiet);
         return true;
+    }
+
+    private void setIdle(boolean isIdle) {
+        if (isIdle != outputIsIdle) {
+            outputIsIdle = isIdle;
+            output.emitWatermarkStatus(isIdle ? WatermarkStatus.IDLE : WatermarkStatus.ACTIVE);
+        }
     }
 
     @Override

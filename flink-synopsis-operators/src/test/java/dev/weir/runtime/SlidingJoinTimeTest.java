@@ -22,6 +22,7 @@ import java.util.stream.LongStream;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -95,6 +96,27 @@ class SlidingJoinTimeTest {
                 assertThat(join.row(1, time, time).watermark(1, time).metric("entriesHeld"))
                         .isLessThan(13);
             }
+        }
+    }
+
+    /** Otherwise its last watermark would hold up every operator after it. */
+    @Test
+    void aFinishedInputBesideAnIdleOneMakesTheOutputIdle() throws Exception {
+        try (var join = SlidingHarness.open(band(JoinKind.INNER, 10, LateRows.FAIL))) {
+            join.watermark(0, 50).watermark(1, 20).processWatermarkStatus2(WatermarkStatus.IDLE);
+            assertThat(join.getOutput()).doesNotContain(WatermarkStatus.IDLE);
+            join.watermark(0, Long.MAX_VALUE).endInput1();
+            assertThat(join.getOutput()).last().isEqualTo(WatermarkStatus.IDLE);
+            join.getOutput().clear();
+            join.processWatermarkStatus2(WatermarkStatus.ACTIVE);
+            join.processWatermarkStatus2(WatermarkStatus.IDLE);
+            join.endInput2();
+            assertThat(join.getOutput())
+                    .containsExactly(
+                            WatermarkStatus.ACTIVE,
+                            WatermarkStatus.IDLE,
+                            WatermarkStatus.ACTIVE,
+                            Watermark.MAX_WATERMARK);
         }
     }
 

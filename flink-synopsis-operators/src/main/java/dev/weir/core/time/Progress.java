@@ -73,6 +73,11 @@ public final class Progress {
         return inputs[0].isIdle && inputs[inputs.length - 1].isIdle;
     }
 
+    /** Whether there is input left, and all of it is idle. */
+    public boolean isQuiet() {
+        return !hasEnded() && Arrays.stream(inputs).allMatch(each -> each.isIdle || each.hasEnded);
+    }
+
     public Frontier times(int input) {
         return inputs[input].times;
     }
