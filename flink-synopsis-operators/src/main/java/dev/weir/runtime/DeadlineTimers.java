@@ -25,9 +25,11 @@ final class DeadlineTimers<K> implements SlidingJoin.Timers {
     private final long[] steps;
     private final List<InternalTimerService<VoidNamespace>> services = new ArrayList<>();
 
-    /** Frees the rows of the current key whose deadline is at or below a time. */
+    /**
+     * Frees rows of the current key whose deadline is at or below a time. True if more are left.
+     */
     interface Expiry {
-        void expire(int side, long time);
+        boolean expire(int side, long time);
     }
 
     DeadlineTimers(
@@ -50,7 +52,9 @@ final class DeadlineTimers<K> implements SlidingJoin.Timers {
 
                         /** A timer on the other clock is left from before a change of window. */
                         private void fire(InternalTimer<K, VoidNamespace> timer, boolean isOwn) {
-                            if (isOwn) {
+                            if (fireByKey()) {
+                                expireAll(side, expiry);
+                            } else if (isOwn) {
                                 expiry.expire(side, Math.max(timer.getTimestamp(), lastDue(side)));
                             }
                         }
@@ -58,6 +62,14 @@ final class DeadlineTimers<K> implements SlidingJoin.Timers {
             services.add(
                     operator.getInternalTimerService(
                             "deadlines-" + side, VoidNamespaceSerializer.INSTANCE, trigger));
+        }
+    }
+
+    /** At the end of a key in batch execution, Flink ignores a timer that another one sets. */
+    private static void expireAll(int side, Expiry expiry) {
+        boolean hasMore = true;
+        while (hasMore) {
+            hasMore = expiry.expire(side, Long.MAX_VALUE);
         }
     }
 

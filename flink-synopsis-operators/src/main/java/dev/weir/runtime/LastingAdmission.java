@@ -6,6 +6,7 @@ import dev.weir.runtime.state.StoredTotal;
 import java.util.Set;
 import org.apache.flink.api.common.functions.RuntimeContext;
 import org.apache.flink.api.common.state.OperatorStateStore;
+import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.streaming.api.graph.StreamConfig;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.slf4j.Logger;
@@ -38,6 +39,7 @@ public final class LastingAdmission {
             throws Exception {
         this(
                 operator.getRuntimeContext(),
+                operator.getMetricGroup(),
                 operator.getOperatorConfig(),
                 store,
                 lateRows,
@@ -48,6 +50,7 @@ public final class LastingAdmission {
     /** The same for an operator of any base class. */
     LastingAdmission(
             RuntimeContext context,
+            MetricGroup metrics,
             StreamConfig config,
             OperatorStateStore store,
             LateRows lateRows,
@@ -60,11 +63,11 @@ public final class LastingAdmission {
         admission = new Admission(lateRows, dropsViolations, LOG::warn);
         if (this.losses.contains(Loss.LATE_ROWS)) {
             late.restore(store);
-            context.getMetricGroup().counter("numLateRows", new CounterView(this::late));
+            metrics.counter("numLateRows", new CounterView(this::late));
         }
         if (this.losses.contains(Loss.VIOLATIONS)) {
             violations.restore(store);
-            context.getMetricGroup().counter("numViolations", new CounterView(this::violations));
+            metrics.counter("numViolations", new CounterView(this::violations));
         }
     }
 

@@ -208,9 +208,10 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
         measured.settle();
     }
 
-    private void expire(int side, long time) {
-        join.expire(side, time);
+    private boolean expire(int side, long time) {
+        boolean hasMore = join.expire(side, time);
         measured.settle();
+        return hasMore;
     }
 
     @Override

@@ -26,6 +26,7 @@ final class Violations {
         admission =
                 new LastingAdmission(
                         context,
+                        context.getMetricGroup(),
                         config,
                         store,
                         LateRows.KEEP,

@@ -24,6 +24,7 @@ import java.util.function.BiPredicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.JobExecutionResult;
+import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.accumulators.ListAccumulator;
 import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.common.eventtime.WatermarkGenerator;
@@ -150,6 +151,23 @@ class SlidingStreamJoinITCase {
                 "less",
                 kind,
                 (l, r) -> sameKey(l, r) && apart(l, r, -20, 20) && differ(l, r, 1, 100));
+    }
+
+    /** Flink then sorts the inputs, and gives the join one key after another. */
+    @Test
+    void batchExecutionGivesTheSameResults() throws Exception {
+        env.setRuntimeMode(RuntimeExecutionMode.BATCH).setParallelism(1);
+        List<Kind> kinds = List.of(Kind.INNER, Kind.FULL, Kind.ANTI);
+        for (Kind kind : kinds) {
+            watch(
+                    kind.name(),
+                    finish(kind, keyed(kind.name()).between(ofMillis(-15), ofMillis(40))));
+        }
+        JobExecutionResult job = env.execute();
+
+        for (Kind kind : kinds) {
+            assertResults(job, kind.name(), kind, (l, r) -> sameKey(l, r) && apart(l, r, -15, 40));
+        }
     }
 
     @Test

@@ -83,8 +83,8 @@ final class Inventory {
         }
     }
 
-    void expire(int side, long time) {
-        stores[side].expire(
+    boolean expire(int side, long time) {
+        return stores[side].expire(
                 time,
                 row -> {
                     clocks.evicted(side, row.deadline());

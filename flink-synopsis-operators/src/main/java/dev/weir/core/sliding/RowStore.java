@@ -103,8 +103,11 @@ final class RowStore {
         }
     }
 
-    /** Removes rows that are due, after their timer has fired. A new timer sees to the rest. */
-    void expire(long time, Consumer<StoredRow> removed) {
+    /**
+     * Removes rows that are due, after their timer has fired. A new timer sees to the rest. Returns
+     * whether some of those are due as well.
+     */
+    boolean expire(long time, Consumer<StoredRow> removed) {
         int[] count = {0};
         inDeadlineOrder(
                 row -> {
@@ -116,7 +119,9 @@ final class RowStore {
                     removed.accept(row);
                     return ++count[0] < ROWS_PER_EXPIRY;
                 });
-        timers.move(side, NEVER, earliestDeadline());
+        long next = earliestDeadline();
+        timers.move(side, NEVER, next);
+        return next != NEVER && next <= time;
     }
 
     /**

@@ -132,9 +132,11 @@ public final class SlidingJoin {
         return null;
     }
 
-    /** Frees the rows of the current key whose deadline is at or below a time. */
-    public void expire(int side, long time) {
-        inventory.expire(side, time);
+    /**
+     * Frees rows of the current key whose deadline is at or below a time. True if more are left.
+     */
+    public boolean expire(int side, long time) {
+        return inventory.expire(side, time);
     }
 
     /**
