@@ -16,6 +16,7 @@ import dev.weir.planner.repair.DroppedTables.Alternative;
 import dev.weir.planner.repair.Findings;
 import dev.weir.planner.repair.IntervalJoins;
 import dev.weir.planner.repair.MisboundSubqueries;
+import dev.weir.planner.repair.MissedRetractions;
 import dev.weir.planner.repair.Phases;
 import dev.weir.planner.repair.Phases.Attempt;
 import dev.weir.planner.repair.Ranks;
@@ -85,7 +86,13 @@ final class PhysicalPlanner {
             TwinWindows.detect(first, settings.rewrites() ? flinks : apart, findings);
         }
         Finished best = settings.rewrites() ? better(stock, plain) : finish(stock);
-        return topOnes.repair(withoutOpenHalves(best));
+        return withRetractions(topOnes.repair(withoutOpenHalves(best)));
+    }
+
+    /** A Top-N that now retracts runs on another function, which has faults of its own. */
+    private RelNode withRetractions(RelNode plan) {
+        RelNode repaired = MissedRetractions.repair(plan, context, findings);
+        return repaired.equals(plan) ? plan : Ranks.repair(repaired, topOnes, context, findings);
     }
 
     private Finished finish(Attempt attempt) {

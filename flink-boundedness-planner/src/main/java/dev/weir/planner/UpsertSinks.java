@@ -5,6 +5,7 @@ import static org.apache.flink.table.api.config.ExecutionConfigOptions.TABLE_EXE
 import dev.weir.planner.extract.Options;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.extract.TimeTracer;
+import dev.weir.planner.nodes.StreamPhysicalRetractions;
 import dev.weir.planner.nodes.StreamPhysicalSlidingJoin;
 import dev.weir.planner.nodes.StreamPhysicalSynopsisJoin;
 import java.util.Set;
@@ -63,6 +64,7 @@ final class UpsertSinks {
         RelNode shared = Plans.sharedBlockOf(node);
         return node instanceof StreamPhysicalSynopsisJoin
                 || node instanceof StreamPhysicalSlidingJoin
+                || node instanceof StreamPhysicalRetractions
                 || node instanceof TimeTracer.Filtering
                 || (shared != null && isRewritten(shared))
                 || node.getInputs().stream().anyMatch(UpsertSinks::isRewritten);

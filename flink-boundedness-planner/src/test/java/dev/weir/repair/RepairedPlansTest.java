@@ -5,13 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.report.Guarantee;
+import dev.weir.report.QueryReport;
 import dev.weir.report.StateGrade;
 import dev.weir.testing.Session;
 import dev.weir.testing.TestTable;
 import org.apache.flink.table.api.ExplainDetail;
+import org.apache.flink.table.api.PlanReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What repaired plans promise to sinks and later operators, and where nothing is repaired. */
 class RepairedPlansTest {
@@ -99,6 +102,80 @@ class RepairedPlansTest {
         assertThat(planOf(LOCAL_BAND).contains("leftLowerBound=-3600000,")).isEqualTo(!isWrong);
         assertThat(session.set("weir.mode", "report").check(LOCAL_BAND).guarantee())
                 .isEqualTo(isWrong ? Guarantee.LOSSY : Guarantee.EXACT_IF_DECLARED);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"k", "k + 1", "k, PROCTIME()"})
+    void topOneWhoseRowsAlwaysTieStaysInsertOnly(String order) {
+        String insert = "INSERT INTO log SELECT k, id FROM [a; k; " + order + "] WHERE place = 1";
+        assertThat(planOf(numbered(insert))).doesNotContain("changelogMode=[I,U");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT COUNT(*) FROM %s GROUP BY SESSION(ts, INTERVAL '1' DAY)",
+                "SELECT COUNT(*) OVER (ORDER BY ts ROWS 2 PRECEDING) FROM %s",
+                "SELECT * FROM %s ORDER BY ts",
+                "SELECT * FROM %s MATCH_RECOGNIZE (ORDER BY ts MEASURES X.id AS i PATTERN (X)"
+                        + " DEFINE X AS id > 1)"
+            })
+    void readerThatNeedsEventTimeKeepsFlinksJoinAndIsLossy(String reader) {
+        session.create(TestTable.of("plain", "due TIMESTAMP(3)"))
+                .execute("CREATE VIEW pairs AS SELECT id, ts FROM a JOIN plain ON ts = due");
+        String query = reader.formatted("pairs");
+        assertThat(planOf(query)).contains("IntervalJoin");
+        assertThat(session.check(query).guarantee()).isEqualTo(Guarantee.LOSSY);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void extremesAndRanksOfKeysSeeTheDeletesOfATable(boolean isMiniBatch) {
+        session.set("table.exec.mini-batch.enabled", Boolean.toString(isMiniBatch))
+                .set("table.exec.mini-batch.allow-latency", "1 s")
+                .set("table.exec.mini-batch.size", "10");
+        String most = "SELECT MAX(k) FROM by_k";
+        String first = "INSERT INTO by_both SELECT k, id FROM by_k ORDER BY k LIMIT 3";
+        assertThat(planOf(most)).contains("MAX_RETRACT");
+        assertThat(planOf(first)).contains("RetractStrategy");
+        assertThat(session.check(most).state()).isEqualTo(StateGrade.PER_KEY);
+        session.set("weir.mode", "report");
+        assertThat(planOf(most)).doesNotContain("MAX_RETRACT");
+        assertThat(session.check(most).guarantee()).isEqualTo(Guarantee.LOSSY);
+    }
+
+    @Test
+    void maximumSeesThePaddedRowsOfASharedJoin() {
+        session.execute(
+                "CREATE VIEW lone AS SELECT a.k, a.id FROM a LEFT JOIN z ON a.id = z.id WHERE z.id"
+                        + " IS NULL");
+        assertThat(
+                        planOf(
+                                "EXECUTE STATEMENT SET BEGIN INSERT INTO by_k SELECT k, SUM(id)"
+                                    + " FROM lone GROUP BY k; INSERT INTO by_k SELECT k, MAX(id)"
+                                    + " FROM lone GROUP BY k; END"))
+                .contains("MAX_RETRACT", "Reused");
+    }
+
+    @Test
+    void repairedMaximumRunsFromACompiledPlan() {
+        String json =
+                session.environment()
+                        .compilePlanSql(
+                                "INSERT INTO by_both SELECT 1, COALESCE(MAX(k), 0) FROM by_k")
+                        .asJsonString();
+        assertThat(session.environment().loadPlan(PlanReference.fromJsonString(json)).explain())
+                .contains("MAX_RETRACT");
+    }
+
+    @Test
+    void materializerOfInsertsComesWithItsFix() {
+        session.set("table.exec.sink.upsert-materialize", "FORCE");
+        String insert = "INSERT INTO by_k SELECT k, id FROM a";
+        QueryReport report = session.check(insert);
+        assertThat(report.state()).isEqualTo(StateGrade.GROWS);
+        assertThat(session.setAll(report.fixes().get(0)).check(insert).state())
+                .isEqualTo(StateGrade.NONE);
     }
 
     private String planOf(String statement) {

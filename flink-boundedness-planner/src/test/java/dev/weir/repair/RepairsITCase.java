@@ -49,7 +49,7 @@ class RepairsITCase {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"subqueries", "ranks", "bands"})
+    @ValueSource(strings = {"subqueries", "ranks", "bands", "retractions"})
     void gradesOnlyTheWrongPlansLossy(String file) throws IOException {
         Session session = new Session().set("weir.mode", "report").create(tables);
         SoftAssertions softly = new SoftAssertions();
@@ -66,7 +66,7 @@ class RepairsITCase {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"subqueries", "ranks", "bands"})
+    @ValueSource(strings = {"subqueries", "ranks", "bands", "retractions"})
     void givesTheAnswerOfSql(String file) throws Exception {
         compare(new Session(), casesIn(file));
     }

@@ -42,6 +42,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Small operations on physical plans. */
 public final class Plans {
+    /** A node of Weir's that passes on every row as it is. */
+    public interface Transparent {}
+
     private Plans() {}
 
     /** The plan behind a scan of a block that several statements share, or null. */
@@ -55,7 +58,9 @@ public final class Plans {
 
     /** The first node at or below this one that does more than move rows about. */
     public static RelNode throughExchanges(RelNode node) {
-        return node instanceof Exchange || node instanceof StreamPhysicalMiniBatchAssigner
+        return node instanceof Exchange
+                        || node instanceof StreamPhysicalMiniBatchAssigner
+                        || node instanceof Transparent
                 ? throughExchanges(node.getInput(0))
                 : node;
     }

@@ -17,6 +17,7 @@ public record KnownFault(String description, boolean isAvoided, String fix, Site
     /** The kind of operator whose grade shows the fault. */
     public enum Site {
         JOIN(".*Join"),
+        AGGREGATE(".*GroupAggregate"),
         WINDOW(".*OverAggregate|SlidingAggregate"),
         RANK("Rank|Deduplicate|SortLimit|ClosingAggregate");
 

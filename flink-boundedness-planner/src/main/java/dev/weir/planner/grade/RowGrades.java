@@ -119,10 +119,21 @@ final class RowGrades {
                             subject + " keeps a row for each " + keys.names() + ".")
                     .under(Ttl.of(sink), loss);
         }
-        return Grade.of(StateGrade.GROWS, subject + " keeps every row until it is retracted.")
-                .limitedTo(
-                        LiveRows.of(sink.getInput(), lineage), Size.ONE, maxEntries, subject, input)
-                .underRenewed(Ttl.of(sink), loss);
+        Grade grade =
+                Grade.of(StateGrade.GROWS, subject + " keeps every row until it is retracted.")
+                        .limitedTo(
+                                LiveRows.of(sink.getInput(), lineage),
+                                Size.ONE,
+                                maxEntries,
+                                subject,
+                                input)
+                        .underRenewed(Ttl.of(sink), loss);
+        return Plans.isInsertOnly(sink.getInput())
+                ? grade.because(
+                                "Its input has only inserts, so the table gets the same rows"
+                                        + " without it.")
+                        .withFixes(List.of("SET 'table.exec.sink.upsert-materialize' = 'NONE';"))
+                : grade;
     }
 
     private static Grade windowed(String subject, RowFacts input, boolean usesEventTime) {

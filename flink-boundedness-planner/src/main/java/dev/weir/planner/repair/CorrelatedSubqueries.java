@@ -29,6 +29,7 @@ import org.apache.calcite.rex.RexShuttle;
 import org.apache.calcite.rex.RexSubQuery;
 import org.apache.calcite.rex.RexUtil;
 import org.apache.calcite.sql.SqlKind;
+import org.apache.calcite.sql.fun.SqlStdOperatorTable;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
 import org.jspecify.annotations.Nullable;
 
@@ -44,6 +45,9 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 public final class CorrelatedSubqueries {
+    private static final String NULL_PARTITION =
+            "a lateral subquery with a limit finds rows for an outer column that is NULL";
+
     private final RelNode statement;
     private final Phases phases;
     private final Findings findings;
@@ -90,9 +94,11 @@ public final class CorrelatedSubqueries {
         OuterColumns outer = new OuterColumns(lateral.getVariablesSet());
         RelNode left = lateral.getLeft();
         RelNode right = lateral.getRight();
-        // Flink makes a Top-N of a lateral subquery with a limit.
-        if (!Decorrelator.supports(right, outer) || outer.areBelow(right, Sort.class::isInstance)) {
+        if (!Decorrelator.supports(right, outer)) {
             return lateral;
+        }
+        if (outer.areBelow(right, Sort.class::isInstance)) {
+            return withoutNullKeys(lateral, outer);
         }
         Use use = lateral.getJoinType() == JoinRelType.LEFT ? Use.VALUES : Use.ROWS;
         String fault =
@@ -107,6 +113,23 @@ public final class CorrelatedSubqueries {
         return narrowed(
                 decorrelator.joinBack(left, decorrelator.keyed(rows), lateral.getJoinType()),
                 lateral);
+    }
+
+    /** Flink makes a Top-N of a lateral subquery with a limit, in which NULL is a key too. */
+    private RelNode withoutNullKeys(Correlate lateral, OuterColumns outer) {
+        List<RexNode> known = new ArrayList<>();
+        for (int field : outer.fieldsIn(lateral.getRight())) {
+            RexNode key = rex.makeInputRef(lateral, field);
+            if (key.getType().isNullable()
+                    && AssumedRows.ifNull(outer, field, rex).of(lateral.getRight()) == null) {
+                known.add(rex.makeCall(SqlStdOperatorTable.IS_NOT_NULL, key));
+            }
+        }
+        if (known.isEmpty() || lateral.getJoinType() != JoinRelType.INNER) {
+            return lateral;
+        }
+        findings.note(NULL_PARTITION, KnownFault.Site.RANK);
+        return LogicalFilter.create(lateral, RexUtil.composeConjunction(rex, known));
     }
 
     /** Flink's first phase shows which subqueries it does not make semi joins of. */

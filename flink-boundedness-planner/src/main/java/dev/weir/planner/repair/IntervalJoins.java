@@ -91,7 +91,9 @@ public final class IntervalJoins {
     }
 
     private boolean isRight(Attempt attempt) {
-        return unboundedIn(attempt).isEmpty() && !Trees.refusesChanges(attempt.physical(), context);
+        return unboundedIn(attempt).isEmpty()
+                && Plans.nodesOf(attempt.physical()).noneMatch(RegularJoins::lacksItsTime)
+                && !Trees.refusesChanges(attempt.physical(), context);
     }
 
     private List<Wrong> unboundedIn(Attempt attempt) {

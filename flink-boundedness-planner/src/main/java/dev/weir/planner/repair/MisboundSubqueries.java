@@ -114,16 +114,26 @@ public final class MisboundSubqueries {
     }
 
     private RelNode joined(Join join, OuterColumns own) {
-        if (join.getJoinType() != JoinRelType.INNER) {
-            return outerJoined(join, own);
-        }
         findings.note(JOINED, Site.JOIN);
-        RelNode pairs = withCondition(join, join.getInputs(), rex.makeLiteral(true));
+        return join.getJoinType() == JoinRelType.INNER
+                ? innerJoined(join, own)
+                : outerJoined(join, own);
+    }
+
+    private RelNode innerJoined(Join join, OuterColumns own) {
+        RelNode pairs =
+                LogicalJoin.create(
+                        join.getLeft(),
+                        join.getRight(),
+                        join.getHints(),
+                        rex.makeLiteral(true),
+                        Set.of(),
+                        JoinRelType.INNER);
         return LogicalFilter.create(
                 pairs, join.getCondition().accept(own.movedTo(firstOf(own), pairs, i -> i)));
     }
 
-    /** Each subquery becomes a column of the input that it reads. */
+    /** Each subquery becomes a column of the input that it reads, unless one reads both. */
     private RelNode outerJoined(Join join, OuterColumns own) {
         int leftWidth = widthOf(join.getLeft());
         List<RexSubQuery> ofLeft = new ArrayList<>();
@@ -133,13 +143,15 @@ public final class MisboundSubqueries {
                     own.fieldsIn(query.rel).union(RelOptUtil.InputFinder.bits(query));
             if (own.areIn(query.rel)) {
                 if (read.nth(0) < leftWidth && read.length() > leftWidth) {
-                    findings.note(new KnownFault(JOINED, false, ""));
-                    return join;
+                    return MatchedPairs.outerJoin(
+                            join,
+                            innerJoined(join, own),
+                            own.fieldsUnder(join)
+                                    .union(RelOptUtil.InputFinder.bits(join.getCondition())));
                 }
                 (read.nth(0) < leftWidth ? ofLeft : ofRight).add(query);
             }
         }
-        findings.note(JOINED, Site.JOIN);
         IntUnaryOperator moved = field -> field < leftWidth ? field : field + ofLeft.size();
         RexNode condition =
                 join.getCondition()

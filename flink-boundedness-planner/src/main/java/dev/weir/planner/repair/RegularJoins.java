@@ -9,10 +9,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.apache.calcite.avatica.util.TimeUnit;
+import org.apache.calcite.rel.RelCollation;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Join;
+import org.apache.calcite.rel.core.Window;
 import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexProgram;
 import org.apache.calcite.sql.SqlIntervalQualifier;
@@ -23,6 +26,11 @@ import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.functions.sql.FlinkSqlOperatorTable;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalCalc;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalTableFunctionScan;
+import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalWindowAggregate;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupWindowAggregateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMatch;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalOverAggregateBase;
+import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalSort;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkStreamProgram;
 
 /**
@@ -51,6 +59,32 @@ final class RegularJoins {
                         .after(phase, plan -> Trees.bottomUp(plan, (old, node) -> shown(node))));
     }
 
+    /**
+     * Whether a node needs a time attribute, and has been planned on a plain timestamp. A group
+     * window would still close by the watermark, and Flink refuses the others only later.
+     */
+    static boolean lacksItsTime(RelNode node) {
+        if (node instanceof StreamPhysicalGroupWindowAggregateBase groups) {
+            return isPlain(node, groups.window().timeAttribute().getFieldIndex());
+        }
+        if (node instanceof StreamPhysicalOverAggregateBase over) {
+            Window.Group window = over.logicWindow().groups.get(0);
+            return !window.lowerBound.isUnbounded() && startsPlain(node, window.orderKeys);
+        }
+        return node instanceof StreamPhysicalMatch match
+                ? startsPlain(node, match.getLogicalMatch().orderKeys())
+                : node instanceof StreamPhysicalSort;
+    }
+
+    private static boolean startsPlain(RelNode node, RelCollation order) {
+        return !order.getKeys().isEmpty() && isPlain(node, order.getKeys().get(0));
+    }
+
+    private static boolean isPlain(RelNode node, int field) {
+        return !FlinkTypeFactory.isTimeIndicatorType(
+                RexInputRef.of(field, node.getInput(0).getRowType()).getType());
+    }
+
     private static RelNode hidden(RelNode plan, Set<String> conditions) {
         return Trees.bottomUp(
                 plan,
@@ -58,6 +92,9 @@ final class RegularJoins {
                     if (copy instanceof Join join
                             && conditions.contains(join.getCondition().toString())) {
                         return withComparisonsHidden(join);
+                    }
+                    if (copy instanceof FlinkLogicalWindowAggregate groups && !copy.equals(node)) {
+                        return GroupWindows.withTableFunction(groups, RegularJoins::asColumns);
                     }
                     return isAlignedWindow(node) && !copy.equals(node) ? asColumns(copy) : copy;
                 });
@@ -125,14 +162,14 @@ final class RegularJoins {
     }
 
     private static RelNode projected(RelNode input, List<RexNode> row) {
+        return projected(input, row, input.getRowType().getFieldNames());
+    }
+
+    static RelNode projected(RelNode input, List<RexNode> row, List<String> names) {
         return FlinkLogicalCalc.create(
                 input,
                 RexProgram.create(
-                        input.getRowType(),
-                        row,
-                        null,
-                        input.getRowType(),
-                        input.getCluster().getRexBuilder()));
+                        input.getRowType(), row, null, names, input.getCluster().getRexBuilder()));
     }
 
     private static boolean isRowtime(RexNode value) {

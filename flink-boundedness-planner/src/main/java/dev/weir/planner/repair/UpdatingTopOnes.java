@@ -1,6 +1,7 @@
 package dev.weir.planner.repair;
 
 import dev.weir.planner.extract.Calcs;
+import dev.weir.planner.extract.Expressions;
 import dev.weir.planner.extract.Extraction;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.grade.KnownFault.Site;
@@ -13,6 +14,10 @@ import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.Exchange;
 import org.apache.calcite.rel.type.RelDataType;
+import org.apache.calcite.rex.RexCall;
+import org.apache.calcite.rex.RexInputRef;
+import org.apache.calcite.rex.RexLiteral;
+import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.flink.table.api.config.ExecutionConfigOptions;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
@@ -102,11 +107,35 @@ public final class UpdatingTopOnes {
                 || RankUtil.keepLastDeduplicateRow(rank.orderKey())
                 || isDeduplication
                 || (isMiniBatch && rank.sortOnRowTime())
-                || isSorted(rank)) {
+                || isSorted(rank)
+                || rank.orderKey().getKeys().stream().allMatch(key -> alwaysTies(rank, key))) {
             return false;
         }
         RelNode input = Trees.withChangelogModes(rank.getInput(), context);
         return input != null && Plans.isInsertOnly(input);
+    }
+
+    /** A row replaces the first only if it is better. Processing time has no value in a row. */
+    private static boolean alwaysTies(StreamPhysicalRank rank, int field) {
+        if (rank.partitionKey().get(field)
+                || FlinkTypeFactory.isProctimeIndicatorType(
+                        RexInputRef.of(field, rank.getRowType()).getType())) {
+            return true;
+        }
+        if (!(Plans.throughTransport(rank.getInput()) instanceof Calc calc)) {
+            return false;
+        }
+        List<RexNode> row = Expressions.projectionOf(calc);
+        return dependsOnlyOn(
+                rank.partitionKey().asList().stream().map(row::get).toList(), row.get(field));
+    }
+
+    private static boolean dependsOnlyOn(List<RexNode> keys, RexNode value) {
+        return keys.contains(value)
+                || value instanceof RexLiteral
+                || (value instanceof RexCall call
+                        && !Expressions.isNonDeterministic(call)
+                        && call.getOperands().stream().allMatch(part -> dependsOnlyOn(keys, part)));
     }
 
     /** The readers of a block that several statements share are not known. */
