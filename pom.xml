@@ -31,7 +31,9 @@
     <maven.compiler.release>17</maven.compiler.release>
     <flink.version>2.2.1</flink.version>
     <slf4j.version>1.7.36</slf4j.version>
-    <test.jvm.args>-Xmx2g -XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -Dweir.planner.rethrow=true --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.lang=ALL-UNNAMED</test.jvm.args>
+    <!-- SQL tests run generated code once, so the optimising compiler costs more than it saves. -->
+    <test.jit>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m</test.jit>
+    <test.jvm.args>-Xmx2g -XX:+UseParallelGC ${test.jit} -Dweir.planner.rethrow=true --add-opens=java.base/java.util=ALL-UNNAMED --add-opens=java.base/java.lang=ALL-UNNAMED</test.jvm.args>
   </properties>
 
   <dependencyManagement>

@@ -184,7 +184,7 @@
   </build>
 
   <profiles>
-    <!-- Runs only the 200 failures and the ten-minute soak. -->
+    <!-- Runs only the 20,000 random queries, the seeded failures and the ten-minute soak. -->
     <profile>
       <id>long-runs</id>
       <build>

@@ -15,6 +15,8 @@
   <description>The boundedness analysis, the synopsis operators and their DataStream API.</description>
 
   <properties>
+    <!-- The property tests of the core do gain from the optimising compiler. -->
+    <test.jit>-XX:TieredStopAtLevel=4</test.jit>
     <jmh.version>1.37</jmh.version>
     <jmh.args>-bm avgt -tu ns -f 1 -wi 2 -w 1 -i 3 -r 1</jmh.args>
   </properties>

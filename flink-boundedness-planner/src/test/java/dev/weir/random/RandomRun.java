@@ -124,8 +124,14 @@ final class RandomRun {
     private void judge(
             RandomScript script, RandomQuery query, PlannedQuery planned, Oracle oracle) {
         long late = planned.metric("numLateRows", "numLateRecordsDropped");
-        faultOf(query, planned, late, oracle)
-                .ifPresent(fault -> report(script, query, fault + "\n" + planned.explain()));
+        Optional<String> found = faultOf(query, planned, late, oracle);
+        // DuckDB cannot decorrelate some subqueries that hold a FULL JOIN.
+        if (found.filter(fault -> fault.contains("Unsupported join type for flattening"))
+                .isPresent()) {
+            add("beyond DuckDB, and not among the queries", 1);
+            return;
+        }
+        found.ifPresent(fault -> report(script, query, fault + "\n" + planned.explain()));
         add("queries", 1);
         add("with rows", planned.changes().isEmpty() ? 0 : 1);
         add("with dropped rows", Long.signum(late));
