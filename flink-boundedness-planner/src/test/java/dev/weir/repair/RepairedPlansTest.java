@@ -178,6 +178,19 @@ class RepairedPlansTest {
                 .isEqualTo(StateGrade.NONE);
     }
 
+    @ParameterizedTest
+    @CsvSource({"3, EXACT", "9, LOSSY"})
+    void subqueriesAboveEachOtherAreRepairedOnlyWhileThePlanStaysSmall(
+            int depth, Guarantee guarantee) {
+        String query = "SELECT id, k, v FROM a";
+        for (int level = 0; level < depth; level++) {
+            query =
+                    "SELECT * FROM (%s) t WHERE id = %d OR v NOT IN (SELECT v FROM z WHERE k = t.k)"
+                            .formatted(query, level);
+        }
+        assertThat(session.check(query).guarantee()).isEqualTo(guarantee);
+    }
+
     private String planOf(String statement) {
         return session.explain(statement, ExplainDetail.CHANGELOG_MODE);
     }

@@ -201,15 +201,19 @@ final class AssumedRows {
 
                     @Override
                     public RexNode visitCall(RexCall written) {
-                        RexCall call = (RexCall) super.visitCall(written);
-                        boolean keepsNull =
-                                Strong.policy(call) == Strong.Policy.ANY
-                                        || KEEPING_NULL.contains(Expressions.builtInName(call));
-                        return keepsNull && call.getOperands().stream().anyMatch(RexUtil::isNull)
-                                ? rex.makeNullLiteral(call.getType())
-                                : call;
+                        return keepingNull((RexCall) super.visitCall(written), rex);
                     }
                 });
+    }
+
+    /** NULL if one of the call's operands makes it so. */
+    static RexNode keepingNull(RexCall call, RexBuilder rex) {
+        boolean keepsNull =
+                Strong.policy(call) == Strong.Policy.ANY
+                        || KEEPING_NULL.contains(Expressions.builtInName(call));
+        return keepsNull && call.getOperands().stream().anyMatch(RexUtil::isNull)
+                ? rex.makeNullLiteral(call.getType())
+                : call;
     }
 
     private RexSimplify simplifier() {

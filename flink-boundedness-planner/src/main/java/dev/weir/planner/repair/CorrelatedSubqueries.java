@@ -82,12 +82,20 @@ public final class CorrelatedSubqueries {
                 plan,
                 (old, node) -> {
                     if (node instanceof Correlate lateral) {
-                        return lateral(lateral, around);
+                        return affordable(node, lateral(lateral, around));
                     }
                     return OuterColumns.subqueriesOf(node).isEmpty()
                             ? node
-                            : new Site(node, around, isForced).repaired();
+                            : affordable(node, new Site(node, around, isForced).repaired());
                 });
+    }
+
+    /** A repair reads the outer rows again, so each one above another multiplies the plan. */
+    private static RelNode affordable(RelNode written, RelNode repaired) {
+        if (!repaired.equals(written) && Trees.isMostlyCopies(repaired)) {
+            throw new Findings.TooLarge();
+        }
+        return repaired;
     }
 
     private RelNode lateral(Correlate lateral, OuterColumns around) {

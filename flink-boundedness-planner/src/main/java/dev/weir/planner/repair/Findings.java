@@ -15,6 +15,11 @@ public final class Findings {
     private final Set<KnownFault> faults = new LinkedHashSet<>();
     private boolean replacesJoins;
 
+    /** Gives up a repair whose plan would take too long to optimise. */
+    static final class TooLarge extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+    }
+
     public Findings(boolean mayRepair) {
         this.mayRepair = mayRepair;
     }
@@ -52,7 +57,9 @@ public final class Findings {
             RelNode repaired = repair.get();
             return mayRepair ? repaired : plan;
         } catch (RuntimeException | AssertionError e) {
-            PlannerFailures.tolerate("repair Flink's plan", e);
+            if (!(e instanceof TooLarge)) {
+                PlannerFailures.tolerate("repair Flink's plan", e);
+            }
             List<KnownFault> left = faults().subList(earlier.size(), faults.size());
             left.forEach(faults::remove);
             left.forEach(fault -> faults.add(fault.unavoided()));

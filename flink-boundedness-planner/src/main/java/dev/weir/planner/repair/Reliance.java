@@ -9,14 +9,15 @@ import dev.weir.planner.extract.Expressions;
 import dev.weir.planner.extract.Extraction;
 import dev.weir.planner.extract.Plans;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.calcite.plan.RelOptUtil;
-import org.apache.calcite.plan.Strong;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.AggregateCall;
 import org.apache.calcite.rel.core.Calc;
 import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.core.TableScan;
+import org.apache.calcite.rex.RexBuilder;
 import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
@@ -41,7 +42,7 @@ import org.apache.flink.types.RowKind;
  * overlooks the padded rows of outer joins, the deletes of tables, most filters that a row can stop
  * passing, and the updates of an OVER window.
  *
- * @param values a row in which one of these is NULL counts for nothing
+ * @param values a row in which one of these is NULL or false counts for nothing
  * @param counts whether the number of such rows must not fall either
  */
 record Reliance(ImmutableBitSet keys, ImmutableBitSet values, boolean counts) {
@@ -72,18 +73,32 @@ record Reliance(ImmutableBitSet keys, ImmutableBitSet values, boolean counts) {
         if (Plans.isInsertOnly(rows)) {
             return true;
         }
+        ImmutableBitSet arguments = ImmutableBitSet.of(call.getArgList());
+        boolean isMaximum = call.getAggregation().getKind() == SqlKind.MAX;
         Reliance own =
                 new Reliance(
                         ImmutableBitSet.of(groups.grouping()),
-                        ImmutableBitSet.of(call.getArgList()),
+                        call.hasFilter()
+                                ? ImmutableBitSet.of(call.filterArg)
+                                : ImmutableBitSet.of(),
                         !isExtreme(call));
-        RexNode filter =
-                call.hasFilter() ? RexInputRef.of(call.filterArg, rows.getRowType()) : null;
-        boolean losesValues =
-                own.counts && call.getArgList().stream().anyMatch(v -> canLose(call, rows, v));
-        return !losesValues
-                && (filter == null || staysTrue(filter, rows))
-                && (filter == null ? own : own.reading(filter, true)).holdsOf(rows);
+        // To a minimum, false is not nothing.
+        own =
+                SqlTypeUtil.isBoolean(call.getType()) && !isMaximum
+                        ? own.with(arguments, ImmutableBitSet.of())
+                        : own.with(ImmutableBitSet.of(), arguments);
+        if ((own.counts && call.getArgList().stream().anyMatch(v -> canLose(call, rows, v)))
+                || (call.hasFilter() && believedOf(rows, call.filterArg) != CONSTANT)) {
+            return false;
+        }
+        if (own.counts || !(Plans.throughTransport(rows) instanceof Calc calc)) {
+            return own.holdsOf(rows);
+        }
+        List<RexNode> row = new ArrayList<>(Expressions.projectionOf(calc));
+        RexBuilder rex = calc.getCluster().getRexBuilder();
+        int argument = arguments.nth(0);
+        row.set(argument, Padding.withWorstAsNull(row.get(argument), isMaximum, rex));
+        return own.holdsOfCalc(calc, row);
     }
 
     /** Whether an update of an argument can make a count fall. */
@@ -107,11 +122,11 @@ record Reliance(ImmutableBitSet keys, ImmutableBitSet values, boolean counts) {
                     .contains(RowKind.DELETE);
         }
         if (node instanceof Calc calc) {
-            return holdsOfCalc(calc);
+            return holdsOfCalc(calc, Expressions.projectionOf(calc));
         }
         if (node instanceof Expand expand) {
             return expand.projects().stream()
-                    .allMatch(row -> below(row).holdsOf(expand.getInput()));
+                    .allMatch(row -> below(row, expand.getInput()).holdsOf(expand.getInput()));
         }
         if (node instanceof Join join) {
             return holdsOfJoin(join);
@@ -135,15 +150,15 @@ record Reliance(ImmutableBitSet keys, ImmutableBitSet values, boolean counts) {
                 .allMatch(input -> within(0, Decorrelator.widthOf(input)).holdsOf(input));
     }
 
-    private boolean holdsOfCalc(Calc calc) {
-        Reliance below = below(Expressions.projectionOf(calc));
+    private boolean holdsOfCalc(Calc calc, List<RexNode> projection) {
+        Reliance below = below(projection, calc.getInput());
         RexNode written = Expressions.conditionOf(calc);
         if (written == null) {
             return below.holdsOf(calc.getInput());
         }
         RexNode filter = RexUtil.expandSearch(calc.getCluster().getRexBuilder(), null, written);
         return staysTrue(filter, calc.getInput())
-                && below.reading(filter, true).holdsOf(calc.getInput());
+                && below.needing(filter, calc.getInput()).holdsOf(calc.getInput());
     }
 
     private boolean holdsOfJoin(Join join) {
@@ -156,7 +171,7 @@ record Reliance(ImmutableBitSet keys, ImmutableBitSet values, boolean counts) {
             return false;
         }
         // A side of which nothing is read may lose rows, if those of the other are then padded.
-        Reliance both = reading(join.getCondition(), true);
+        Reliance both = needing(join.getCondition(), join);
         return ((padsLeft && left.readsNothing()) || both.within(0, width).holdsOf(join.getLeft()))
                 && ((padsRight && right.readsNothing())
                         || both.within(width, Decorrelator.widthOf(join.getRight()))
@@ -215,34 +230,33 @@ record Reliance(ImmutableBitSet keys, ImmutableBitSet values, boolean counts) {
     }
 
     /** The same for the input of a projection. */
-    private Reliance below(List<RexNode> projection) {
+    private Reliance below(List<RexNode> projection, RelNode rows) {
         Reliance below = new Reliance(ImmutableBitSet.of(), ImmutableBitSet.of(), counts);
         for (int field : fields()) {
-            below = below.reading(projection.get(field), values.get(field));
+            RexNode value = projection.get(field);
+            if (values.get(field)) {
+                below = below.needing(value, rows);
+            } else if (!Padding.isKeyOfEitherSide(value, rows)) {
+                below = below.with(RelOptUtil.InputFinder.bits(value), ImmutableBitSet.of());
+            }
         }
         return below;
     }
 
-    /** Adds the fields of an expression, which can be one that a row counts for nothing without. */
-    private Reliance reading(RexNode expression, boolean isNeeded) {
+    /** Adds an expression that makes a row count for nothing if it is NULL or false. */
+    private Reliance needing(RexNode expression, RelNode rows) {
+        RexBuilder rex = rows.getCluster().getRexBuilder();
         ImmutableBitSet read = RelOptUtil.InputFinder.bits(expression);
         ImmutableBitSet needed =
                 ImmutableBitSet.of(
                         read.asList().stream()
-                                .filter(
-                                        field ->
-                                                isNeeded
-                                                        && isVoid(
-                                                                expression,
-                                                                ImmutableBitSet.of(field)))
+                                .filter(field -> Padding.voids(expression, field, rex))
                                 .toList());
-        return new Reliance(keys.union(read.except(needed)), values.union(needed), counts);
+        return with(read.except(needed), needed);
     }
 
-    private static boolean isVoid(RexNode expression, ImmutableBitSet nulls) {
-        return expression.isA(List.of(SqlKind.AND, SqlKind.IS_NOT_NULL))
-                ? Strong.isNotTrue(expression, nulls)
-                : Strong.isNull(expression, nulls);
+    private Reliance with(ImmutableBitSet moreKeys, ImmutableBitSet moreValues) {
+        return new Reliance(keys.union(moreKeys), values.union(moreValues), counts);
     }
 
     private Reliance within(int first, int width) {

@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Walks over plans, in which a node with two parents is visited once. */
 final class Trees {
+    private static final int FREE_NODES = 250;
+    private static final int MAX_PATHS_PER_NODE = 8;
+
     private Trees() {}
 
     /** Gives the change each node, and its copy over the changed inputs. */
@@ -47,6 +50,13 @@ final class Trees {
             done.put(node, count);
         }
         return count;
+    }
+
+    /** Whether Flink, which plans a node once for each path to it, would have far more to do. */
+    static boolean isMostlyCopies(RelNode root) {
+        Map<RelNode, Long> nodes = new HashMap<>();
+        long paths = count(root, node -> true, nodes);
+        return paths > FREE_NODES + (long) MAX_PATHS_PER_NODE * nodes.size();
     }
 
     /** How many nodes of a kind compute different things. */
