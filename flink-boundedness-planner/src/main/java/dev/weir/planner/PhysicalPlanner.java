@@ -20,6 +20,7 @@ import dev.weir.planner.repair.MissedRetractions;
 import dev.weir.planner.repair.Phases;
 import dev.weir.planner.repair.Phases.Attempt;
 import dev.weir.planner.repair.Ranks;
+import dev.weir.planner.repair.TiedLags;
 import dev.weir.planner.repair.TwinWindows;
 import dev.weir.planner.repair.UnreadableBands;
 import dev.weir.planner.repair.UpdatingTopOnes;
@@ -97,7 +98,7 @@ final class PhysicalPlanner {
 
     private Finished finish(Attempt attempt) {
         RelNode joins = intervalJoins.withWiderBands(attempt.physical());
-        RelNode plan = Ranks.repair(joins, topOnes, context, findings);
+        RelNode plan = Ranks.repair(TiedLags.repair(joins, findings), topOnes, context, findings);
         return new Finished(attempt, settings.rewrites() ? rewrite(plan) : plan);
     }
 

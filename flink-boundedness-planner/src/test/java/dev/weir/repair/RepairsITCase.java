@@ -91,6 +91,22 @@ class RepairsITCase {
         assertThat(session.run(query).rows()).hasSize(ROWS);
     }
 
+    @Test
+    void lagGivesRowsOfOneTimeDifferentPredecessors() throws Exception {
+        String lag =
+                "SELECT COUNT(DISTINCT earlier), COUNT(*) FILTER (WHERE earlier = id) FROM (SELECT"
+                        + " id, LAG(id, 1, -1) OVER (ORDER BY ts) AS earlier FROM a)";
+        compare(new Session(), List.of(new Case("wrong", lag, lag)));
+
+        Session report = new Session().set("weir.mode", "report").create(tables);
+        assertThat(report.check(lag).guarantee()).isEqualTo(Guarantee.LOSSY);
+        String oncePerTime =
+                "SELECT LAG(n) OVER (PARTITION BY k ORDER BY window_time) FROM (SELECT k,"
+                    + " window_time, COUNT(*) AS n FROM TUMBLE(TABLE a, DESCRIPTOR(ts), INTERVAL"
+                    + " '1' DAY) GROUP BY k, window_start, window_end, window_time)";
+        assertThat(report.check(oncePerTime).guarantee()).isEqualTo(Guarantee.EXACT_IF_DECLARED);
+    }
+
     private void compare(Session session, List<Case> cases) throws Exception {
         try (SteppedJob job = new SteppedJob(session, tables.toArray(TestTable[]::new));
                 DuckDb oracle = new DuckDb(tables)) {
