@@ -7,9 +7,8 @@ import dev.weir.planner.extract.Plans;
 import dev.weir.planner.grade.KnownFault;
 import dev.weir.planner.grade.PlanGrader;
 import dev.weir.report.QueryReport;
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import org.apache.calcite.rel.RelNode;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.ValidationException;
@@ -23,7 +22,6 @@ import org.apache.flink.table.operations.StatementSetOperation;
 import org.apache.flink.table.planner.delegation.PlannerBase;
 import org.apache.flink.table.planner.delegation.StreamPlanner;
 import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
-import org.apache.flink.table.planner.utils.TableConfigUtils;
 
 /**
  * Plans a statement as far as its physical plan, which touches no job, table or file, and grades
@@ -43,23 +41,23 @@ final class StatementCheck {
                 operation instanceof StatementSetOperation set
                         ? set.getOperations()
                         : List.of(operation);
-        Set<KnownFault> faults = new LinkedHashSet<>();
+        List<List<KnownFault>> ofEachBlock = new ArrayList<>();
         planner.beforeTranslation();
         try {
             List<RelNode> logical = parts.stream().map(part -> toRel(planner, part)).toList();
             List<RelNode> roots =
                     JavaScalaConversionUtil.toJava(
                             WeirProgram.withoutGrading(
-                                    faults,
+                                    ofEachBlock::add,
                                     () ->
                                             planner.optimize(
                                                     JavaScalaConversionUtil.toScala(logical))));
             ColumnNames names =
                     new ColumnNames(
                             planner.plannerContext().createCalciteParser().parseSqlList(statement));
-            boolean isInstalled =
-                    TableConfigUtils.getCalciteConfig(environment.getConfig())
-                            instanceof WeirPlannerConfig;
+            boolean isInstalled = !ofEachBlock.isEmpty();
+            List<KnownFault> faults =
+                    ofEachBlock.stream().flatMap(List::stream).distinct().toList();
             return new PlanGrader(
                             new Decider(settings, roots, Plans::isInsertOnly),
                             roots,

@@ -15,8 +15,8 @@ import dev.weir.report.Guarantee;
 import dev.weir.report.PlanNode;
 import dev.weir.report.QueryReport;
 import dev.weir.report.StateGrade;
-import java.util.Collection;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.calcite.rel.RelNode;
 import org.apache.flink.table.api.ValidationException;
@@ -36,7 +36,8 @@ final class WeirProgram extends FlinkChainedProgram<StreamOptimizeContext> {
     private static final Logger LOG = LoggerFactory.getLogger(WeirProgram.class);
 
     /** Set while a caller plans only to grade the result itself. */
-    private static final ThreadLocal<Collection<KnownFault>> CALLERS_FAULTS = new ThreadLocal<>();
+    private static final ThreadLocal<Consumer<List<KnownFault>>> CALLERS_FAULTS =
+            new ThreadLocal<>();
 
     private final @Nullable FlinkChainedProgram<StreamOptimizeContext> custom;
 
@@ -45,8 +46,8 @@ final class WeirProgram extends FlinkChainedProgram<StreamOptimizeContext> {
         this.custom = custom;
     }
 
-    /** Plans without grading or refusing, and collects the faults that planning finds. */
-    static <T> T withoutGrading(Collection<KnownFault> faults, Supplier<T> planning) {
+    /** Plans without grading or refusing, and hands over the faults of each block that it plans. */
+    static <T> T withoutGrading(Consumer<List<KnownFault>> faults, Supplier<T> planning) {
         CALLERS_FAULTS.set(faults);
         try {
             return planning.get();
@@ -61,7 +62,7 @@ final class WeirProgram extends FlinkChainedProgram<StreamOptimizeContext> {
         // Flink's program depends on options, so it is built for each plan.
         FlinkChainedProgram<StreamOptimizeContext> flink =
                 custom != null ? custom : FlinkStreamProgram.buildProgram(context.getTableConfig());
-        Collection<KnownFault> callersFaults = CALLERS_FAULTS.get();
+        Consumer<List<KnownFault>> callersFaults = CALLERS_FAULTS.get();
         List<String> phases = flink.getProgramNames();
         int physical = phases.indexOf(FlinkStreamProgram.PHYSICAL());
         if (physical < 0 || (settings.mode() == Mode.OFF && callersFaults == null)) {
@@ -84,7 +85,7 @@ final class WeirProgram extends FlinkChainedProgram<StreamOptimizeContext> {
             SharedResults.note(plan, context);
         }
         if (callersFaults != null) {
-            callersFaults.addAll(planner.faults());
+            callersFaults.accept(planner.faults());
             return plan;
         }
         RelNode graded =

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.core.execution.SavepointFormatType;
@@ -237,6 +238,11 @@ public final class SteppedJob implements AutoCloseable {
     /** Ends all inputs, and waits for the job. */
     public SteppedJob finish() throws Exception {
         inputs.values().forEach(input -> input.append(Signal.END));
+        Instant deadline = Instant.now().plus(Duration.ofMinutes(PATIENCE_MINUTES));
+        while (!endsWithin(Duration.ofSeconds(10)) && Instant.now().isBefore(deadline)) {
+            // Flink tries the last checkpoint once, and here no periodic one follows.
+            Cluster.get().triggerCheckpoint(id());
+        }
         awaitEnd();
         return this;
     }
@@ -299,6 +305,12 @@ public final class SteppedJob implements AutoCloseable {
         if (Instant.now().isAfter(deadline)) {
             throw new AssertionError("The job is stuck.", cause);
         }
+    }
+
+    private boolean endsWithin(Duration time) {
+        return result.handle((outcome, error) -> true)
+                .completeOnTimeout(false, time.toMillis(), TimeUnit.MILLISECONDS)
+                .join();
     }
 
     private void awaitEnd() throws Exception {

@@ -84,6 +84,8 @@ public final class ClosingBundleOperator<V>
     private boolean catchUp(ShouldStopAdvancingFn stop) throws Exception {
         watermarkWaits = hasRows;
         if (watermarkWaits) {
+            // Whether a row is late must not depend on where a batch happens to end.
+            closer.followWatermark();
             return true;
         }
         boolean isDone = closer.catchUp(() -> {}, stop);

@@ -158,6 +158,12 @@ final class GroupCloser implements Triggerable<RowData, VoidNamespace> {
     boolean catchUp(ThrowingRunnable<Exception> flush, ShouldStopAdvancingFn stop)
             throws Exception {
         beforeClosing = flush;
+        followWatermark();
+        return deadlines.fireBelow(closedBelow, stop);
+    }
+
+    /** Stops the rows of the groups that the watermark has passed, but frees nothing yet. */
+    void followWatermark() {
         long watermark = clock.progress().trusted(0);
         if (watermark != Long.MIN_VALUE) {
             earliestOnTime = Shift.add(watermark, -plan.lateness().allowed());
@@ -167,7 +173,6 @@ final class GroupCloser implements Triggerable<RowData, VoidNamespace> {
                 frontier.pass(closedBelow);
             }
         }
-        return deadlines.fireBelow(closedBelow, stop);
     }
 
     @Override

@@ -26,10 +26,12 @@ final class DistinctValues {
     private final int limit;
     private final StoredFingerprints stored;
     private final Fingerprints own = new Fingerprints();
+    private final Fingerprints restored = new Fingerprints();
     private final List<Long> unreported = new ArrayList<>();
     private @Nullable GlobalAggregateManager others;
     private String aggregate = "";
     private int parallelism = 1;
+    private int subtask;
     private int knownTotal;
 
     /** The values of all subtasks, once there is room for no more. */
@@ -48,6 +50,8 @@ final class DistinctValues {
         stored.restore(operator.getOperatorStateBackend()).forEach(own::add);
         parallelism = operator.getRuntimeContext().getTaskInfo().getNumberOfParallelSubtasks();
         if (parallelism > 1) {
+            subtask = operator.getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
+            own.stream().forEach(restored::add);
             others = operator.getRuntimeContext().getGlobalAggregateManager();
             aggregate = operator.getOperatorID() + "/" + name;
             own.stream().forEach(unreported::add);
@@ -80,7 +84,14 @@ final class DistinctValues {
     }
 
     void save() throws Exception {
-        stored.save(own.stream().toArray());
+        // Every subtask has the restored values, so one saves each.
+        stored.save(
+                own.stream()
+                        .filter(
+                                value ->
+                                        !restored.contains(value)
+                                                || Math.floorMod(value, parallelism) == subtask)
+                        .toArray());
     }
 
     private boolean hasRoomFor(long fingerprint, GlobalAggregateManager manager)

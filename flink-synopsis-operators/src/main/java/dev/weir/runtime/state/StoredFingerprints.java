@@ -9,7 +9,10 @@ import org.apache.flink.api.common.state.ListStateDescriptor;
 import org.apache.flink.api.common.state.OperatorStateStore;
 import org.apache.flink.api.common.typeutils.base.array.LongPrimitiveArraySerializer;
 
-/** The values that a subtask has counted. After rescaling, each is with some subtask. */
+/**
+ * The values that have been counted. Each subtask saves a share, and restores all: otherwise one
+ * that starts first could admit a new value before the others have reported theirs.
+ */
 public final class StoredFingerprints {
     private final String name;
 
@@ -22,7 +25,7 @@ public final class StoredFingerprints {
 
     public LongStream restore(OperatorStateStore store) throws Exception {
         shares =
-                store.getListState(
+                store.getUnionListState(
                         new ListStateDescriptor<>(name, LongPrimitiveArraySerializer.INSTANCE));
         List<long[]> restored = new ArrayList<>();
         shares.get().forEach(restored::add);
