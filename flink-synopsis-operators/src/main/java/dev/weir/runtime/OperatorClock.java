@@ -1,8 +1,10 @@
 package dev.weir.runtime;
 
+import dev.weir.core.sliding.LateRows;
 import dev.weir.core.sliding.Shift;
 import dev.weir.core.time.Frontier;
 import dev.weir.core.time.Progress;
+import dev.weir.core.time.Start;
 import dev.weir.runtime.state.StoredClocks;
 import java.time.Duration;
 import java.time.Instant;
@@ -76,6 +78,7 @@ public final class OperatorClock {
             OperatorStateStore store,
             String stateName,
             List<String> inputs,
+            LateRows lateRows,
             Follower follower)
             throws Exception {
         this.operator = operator;
@@ -96,7 +99,7 @@ public final class OperatorClock {
                         System::currentTimeMillis,
                         () -> new Frontier(range.getNumberOfKeyGroups(), currentGroup));
         stored = new StoredClocks(store, stateName, range, frontiers());
-        progress.resume();
+        progress.resume(lateRows == LateRows.FAIL ? startOf(task) : Start.FRESH);
 
         stalls = IntStream.range(0, inputs.size()).mapToObj(this::watch).toArray(StallWatch[]::new);
         StallWatch.register(operator.getMetricGroup(), stalls);
@@ -107,6 +110,9 @@ public final class OperatorClock {
                 CheckpointingOptions.isCheckpointingEnabled(job)
                         && CheckpointingOptions.getCheckpointingMode(job)
                                 == CheckpointingMode.AT_LEAST_ONCE;
+        if (isAtLeastOnce && stored.isRestored()) {
+            progress.expectReplay();
+        }
         mailbox =
                 operator.getContainingTask()
                         .getMailboxExecutorFactory()
@@ -116,6 +122,13 @@ public final class OperatorClock {
                 CheckpointingOptions.isUnalignedCheckpointEnabled(job)
                         ? mailbox::shouldInterrupt
                         : NEVER_STOP;
+    }
+
+    private Start startOf(TaskInfo task) {
+        if (task.getAttemptNumber() > 0) {
+            return Start.RESTARTED;
+        }
+        return stored.isRestored() ? Start.RESTORED : Start.FRESH;
     }
 
     private List<Frontier> frontiers() {
@@ -244,10 +257,11 @@ public final class OperatorClock {
 
     /**
      * An at-least-once checkpoint can hold watermarks from behind its barrier, by which the
-     * replayed rows would be late.
+     * replayed rows would be late. In a drain, channels end one by one, so the last watermark is that
+     * of any one of them.
      */
     public void save() throws Exception {
-        stored.save(!isAtLeastOnce);
+        stored.save(!isAtLeastOnce && !progress.hasEnded());
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The task fails if the callback throws.

@@ -7,9 +7,12 @@ import dev.weir.runtime.state.TupleSerializer;
 import java.io.IOException;
 import java.lang.reflect.Field;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.base.StringSerializer;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.metrics.Counter;
@@ -47,7 +50,23 @@ final class SlidingHarness
     static SlidingHarness open(
             SlidingSpec spec, OperatorSubtaskState state, int subtasks, int subtask)
             throws Exception {
-        SlidingHarness harness = new SlidingHarness(spec, subtasks, subtask);
+        return start(new SlidingHarness(spec, subtasks, subtask), state);
+    }
+
+    static SlidingHarness openAtLeastOnce(SlidingSpec spec, OperatorSubtaskState state)
+            throws Exception {
+        SlidingHarness harness = new SlidingHarness(spec, 1, 0);
+        harness.getEnvironment()
+                .getJobConfiguration()
+                .set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofHours(1))
+                .set(
+                        CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE,
+                        CheckpointingMode.AT_LEAST_ONCE);
+        return start(harness, state);
+    }
+
+    private static SlidingHarness start(SlidingHarness harness, OperatorSubtaskState state)
+            throws Exception {
         harness.setup(StringSerializer.INSTANCE);
         // The harness's own group forgets its metrics, and cannot be replaced in another way.
         Field group = AbstractStreamOperator.class.getDeclaredField("metrics");

@@ -1,6 +1,7 @@
 package dev.weir.runtime;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.core.shedding.SheddingPolicy;
 import dev.weir.core.sliding.JoinKind;
@@ -67,6 +68,71 @@ class SlidingJoinTimeTest {
                 assertThat(join.metric("entriesHeld")).isLessThanOrEqualTo(4);
             }
             assertThat(join.extractOutputValues()).hasSize(100);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {3_600_000, 86_400_000, YEAR})
+    void aWrongDateInHistoryFailsNoRestore(long ahead) throws Exception {
+        SlidingSpec spec = band(JoinKind.INNER, 10, LateRows.FAIL);
+        OperatorSubtaskState saved;
+        try (var join = SlidingHarness.open(spec)) {
+            saved = join.watermark(0, 0).row(1, 5, 1).watermark(0, ahead).snapshot(1, 1);
+        }
+        try (var join = SlidingHarness.open(spec, saved, 1, 0)) {
+            assertThat(join.row(0, 6, 1).metric("numLateRows")).isOne();
+            join.watermark(0, 7).row(1, 20, 2).watermark(0, YEAR).row(0, 21, 2);
+            assertThat(join.extractOutputValues()).containsExactly("21-20");
+        }
+    }
+
+    @Test
+    void aDrainEvictsNothingByTheInputThatIsAhead() throws Exception {
+        SlidingSpec spec = band(JoinKind.INNER, 10, LateRows.FAIL);
+        OperatorSubtaskState saved;
+        try (var join = SlidingHarness.open(spec)) {
+            join.row(0, 50, 1).watermark(0, 100).watermark(1, 0);
+            join.watermark(1, Long.MAX_VALUE).endInput2();
+            join.watermark(0, Long.MAX_VALUE).endInput1();
+            saved = join.snapshot(1, 1);
+        }
+        try (var join = SlidingHarness.open(spec, saved, 1, 0)) {
+            assertThat(join.row(1, 51, 1).extractOutputValues()).containsExactly("50-51");
+        }
+    }
+
+    /** One channel of a union has ended, so the watermark is that of the other. */
+    @Test
+    void theLastWatermarkOfADrainFailsNoRestore() throws Exception {
+        SlidingSpec spec = band(JoinKind.INNER, 10, LateRows.FAIL);
+        OperatorSubtaskState saved;
+        try (var join = SlidingHarness.open(spec)) {
+            join.watermark(1, 0).row(0, 50, 1).watermark(1, 100).endAllInputs();
+            saved = join.snapshot(1, 1);
+        }
+        try (var join = SlidingHarness.open(spec, saved, 1, 0)) {
+            assertThat(join.row(1, 51, 1).metric("numLateRows")).isOne();
+        }
+    }
+
+    @Test
+    void aReplayedRowIsNoTwinOfItself() throws Exception {
+        SlidingSpec spec =
+                spec(
+                        JoinKind.INNER,
+                        new Retention(Clock.NONE, List.of(), 0, 0, List.of()),
+                        RangeIndex.NONE,
+                        List.of(),
+                        LateRows.FAIL,
+                        new Promises(List.of(1), -1, -1, 0, false));
+        OperatorSubtaskState saved;
+        try (var join = SlidingHarness.openAtLeastOnce(spec, null)) {
+            saved = join.row(0, 1, 7).row(0, 2, 8).snapshot(1, 1);
+            assertThatThrownBy(() -> join.row(0, 1, 7)).hasMessageContaining("unique");
+        }
+        try (var join = SlidingHarness.openAtLeastOnce(spec, saved)) {
+            assertThat(join.row(0, 1, 7).row(1, 3, 7).extractOutputValues()).containsExactly("1-3");
+            assertThatThrownBy(() -> join.row(0, 4, 8)).hasMessageContaining("unique");
         }
     }
 
@@ -275,8 +341,13 @@ class SlidingJoinTimeTest {
 
     private static SlidingSpec spec(
             JoinKind kind, Retention kept, RangeIndex index, List<Limit> windows, LateRows late) {
+        return spec(kind, kept, index, windows, late, Promises.NONE);
+    }
+
+    private static SlidingSpec spec(
+            JoinKind kind, Retention kept, RangeIndex index, List<Limit> windows, LateRows late, Promises promises) {
         List<Shift> times = windows.isEmpty() ? List.of() : List.of(new Shift(0, 0));
-        SideSpec side = new SideSpec("s", List.of("ts", "id"), times, kept, index, Promises.NONE);
+        SideSpec side = new SideSpec("s", List.of("ts", "id"), times, kept, index, promises);
         return new SlidingSpec(
                 kind,
                 List.of(side, side),

@@ -68,7 +68,8 @@ public final class Clocks {
                 if (othersEnded && !spec.side(side).promises().isOrdered()) {
                     yield Long.MAX_VALUE;
                 }
-                yield othersEnded ? Math.max(floors[0], floors[1]) : floors[1 - side];
+                boolean isAlone = resultsWait ? othersEnded : progress.isOutlived(1 - side);
+                yield isAlone ? Math.max(floors[0], floors[1]) : floors[1 - side];
             }
             case PROCESSING_TIME -> processingTime.getAsLong();
         };

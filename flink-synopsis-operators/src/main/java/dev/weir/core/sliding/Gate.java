@@ -4,6 +4,7 @@ import dev.weir.core.sliding.Retention.Clock;
 import dev.weir.core.time.Frontier;
 import dev.weir.core.value.Tuple;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.StringJoiner;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -43,11 +44,30 @@ final class Gate {
             return entry;
         }
         String violation = violationBy(arrival);
-        if (violation != null) {
-            admission.violation(1, () -> violation);
-            return Entry.DROPPED;
+        if (violation == null) {
+            return checkOrder(arrival, entry);
         }
-        return checkOrder(arrival, entry);
+        if (!isReplayed(arrival)) {
+            admission.violation(1, () -> violation);
+        }
+        return Entry.DROPPED;
+    }
+
+    /**
+     * Whether a row that is declared unique is the one in state, sent again after an at-least-once
+     * checkpoint. It has been joined already, so nothing is lost without it.
+     */
+    private boolean isReplayed(Arrival arrival) {
+        boolean[] isStored = {false};
+        if (clocks.progress().replaysRows() && spec.side(arrival.side()).promises().unique()) {
+            stores[arrival.side()].withKey(
+                    arrival.key(),
+                    twin -> {
+                        isStored[0] = Arrays.equals(twin.payload(), arrival.payload().get());
+                        return false;
+                    });
+        }
+        return isStored[0];
     }
 
     /** Counts an arrival whose partner was returned as unmatched when the input last ended. */

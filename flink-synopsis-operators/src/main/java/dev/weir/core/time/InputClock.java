@@ -7,7 +7,7 @@ import java.util.function.LongSupplier;
  * Decides which watermarks of one input to trust.
  *
  * <p>One row with a wrong date sends the watermark years ahead, and evicting by it could not be
- * undone. So a <em>leap</em>, past the wall clock or by years, is trusted only when a later
+ * undone. So a <em>leap</em>, past the wall clock or further than its {@link Start} allows, is trusted only when a later
  * watermark confirms it and the rows in between have kept up with it.
  *
  * <p>The greatest watermark is ignored. Flink also sends it when one channel has finished and the
@@ -16,17 +16,16 @@ import java.util.function.LongSupplier;
 final class InputClock {
     private static final long NONE = Long.MIN_VALUE;
 
-    /** A watermark that moves by no more than this never leaps. */
+    /**
+     * A watermark that moves by no more than this never leaps. One that moves further is not saved
+     * until a later one has confirmed it, even if it is trusted.
+     */
     private static final long STEP = Duration.ofMinutes(10).toMillis();
-
-    /** A longer move is a leap even in a replay of history. */
-    private static final long LONGEST_MOVE = Duration.ofDays(730).toMillis();
-
-    /** A longer move is trusted, but is not saved until a later watermark has confirmed it. */
-    private static final long LONGEST_SAVED_MOVE = Duration.ofDays(2).toMillis();
 
     private final LongSupplier wallClock;
 
+    private Start start = Start.FRESH;
+    private long earliestRow = Long.MAX_VALUE;
     private long trusted = NONE;
     private long assumed = NONE;
     private long confirmed = NONE;
@@ -66,13 +65,15 @@ final class InputClock {
         return leap;
     }
 
-    void resumeFrom(long saved) {
+    void resumeFrom(long saved, Start how) {
+        start = how;
         if (saved != NONE) {
             moveOriginTo(saved);
         }
     }
 
     void sawRow(long time) {
+        earliestRow = Math.min(earliestRow, time);
         if (leap != NONE) {
             support += time >= leap - STEP ? 1 : -1;
         }
@@ -107,13 +108,15 @@ final class InputClock {
     }
 
     private boolean isLeap(long watermark) {
-        return movesFurtherThan(watermark, LONGEST_MOVE)
+        return movesFurtherThan(watermark, start.longestMove)
+                || (origin == NONE && start == Start.RESTARTED)
                 || (watermark > wallClock.getAsLong() + lead + STEP
                         && (origin == NONE || movesFurtherThan(watermark, STEP)));
     }
 
     private void trust(long watermark) {
-        confirmed = movesFurtherThan(watermark, LONGEST_SAVED_MOVE) ? trusted : watermark;
+        long from = origin == NONE ? earliestRow : origin;
+        confirmed = (double) watermark - from > STEP ? trusted : watermark;
         trusted = watermark;
         moveOriginTo(watermark);
     }

@@ -14,6 +14,7 @@ import java.util.stream.IntStream;
  */
 public final class Progress {
     private final Input[] inputs;
+    private boolean replaysRows;
 
     private static final class Input {
         private final InputClock clock;
@@ -23,6 +24,9 @@ public final class Progress {
         private long assumed = Long.MIN_VALUE;
         private boolean isIdle;
         private boolean hasEnded;
+
+        /** Whether the other input has gone on since this one ended, which a drain does not. */
+        private boolean isOutlived;
 
         Input(InputClock clock, Frontier times, Frontier values) {
             this.clock = clock;
@@ -69,6 +73,11 @@ public final class Progress {
         return inputs[0].hasEnded && inputs[inputs.length - 1].hasEnded;
     }
 
+    /** Whether an input has ended, and the other has had a watermark since. */
+    public boolean isOutlived(int input) {
+        return inputs[input].isOutlived;
+    }
+
     public boolean isIdle() {
         return inputs[0].isIdle && inputs[inputs.length - 1].isIdle;
     }
@@ -97,14 +106,24 @@ public final class Progress {
     }
 
     /** Must follow the restore of the frontiers. */
-    public void resume() {
+    public void resume(Start start) {
         for (Input input : inputs) {
             input.clock.resumeFrom(
                     IntStream.range(0, input.times.groups())
                             .mapToLong(input.times::passedIn)
                             .max()
-                            .orElseThrow());
+                            .orElseThrow(), start);
         }
+    }
+
+    /** Notes a restore from a snapshot that can hold rows from behind its barrier. */
+    public void expectReplay() {
+        replaysRows = true;
+    }
+
+    /** Whether a row that is in state can come again. */
+    public boolean replaysRows() {
+        return replaysRows;
     }
 
     /** Takes the greatest watermark at which the row would be on time. */
@@ -113,6 +132,8 @@ public final class Progress {
     }
 
     public void sawWatermark(int input, long watermark) {
+        Input other = inputs[inputs.length - 1 - input];
+        other.isOutlived |= other.hasEnded && watermark != Long.MAX_VALUE;
         inputs[input].clock.sawWatermark(watermark);
         setIdle(input, false);
     }
@@ -144,8 +165,10 @@ public final class Progress {
             Input own = inputs[i];
             Input other = inputs[inputs.length - 1 - i];
             own.raiseTo(own.clock);
-            if (own.hasEnded || (own.isIdle && !other.isIdle)) {
+            if (own.hasEnded ? own.isOutlived : own.isIdle && !other.isIdle) {
                 own.raiseTo(other.clock);
+            } else if (own.hasEnded && !other.hasEnded) {
+                own.assumed = Math.max(own.assumed, other.clock.assumed());
             }
         }
     }

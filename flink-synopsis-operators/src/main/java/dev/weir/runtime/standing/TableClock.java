@@ -3,6 +3,7 @@ package dev.weir.runtime.standing;
 import dev.weir.core.sliding.Shift;
 import dev.weir.core.time.Frontier;
 import dev.weir.core.time.Progress;
+import dev.weir.core.time.Start;
 import java.time.Duration;
 import org.apache.flink.streaming.runtime.tasks.ProcessingTimeService;
 import org.slf4j.Logger;
@@ -54,7 +55,7 @@ final class TableClock {
         this.timers = timers;
         this.announcer = announcer;
         progress.times(0).restore(0, NONE, saved);
-        progress.resume();
+        progress.resume(Start.FRESH);
     }
 
     long save() {

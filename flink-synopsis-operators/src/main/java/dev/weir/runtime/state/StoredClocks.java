@@ -23,6 +23,8 @@ public final class StoredClocks {
     private final KeyGroupRange range;
     private final List<Frontier> frontiers;
 
+    private boolean isRestored;
+
     /** Format 1 has a single point for each run. */
     private final long[] format1;
 
@@ -36,6 +38,7 @@ public final class StoredClocks {
         format1 = new long[range.getNumberOfKeyGroups()];
         Arrays.fill(format1, Long.MIN_VALUE);
         for (Tuple run : state.get()) {
+            isRestored = true;
             int first = (int) Math.max(run.getLong(FIRST_GROUP), range.getStartKeyGroup());
             int last = (int) Math.min(run.getLong(LAST_GROUP), range.getEndKeyGroup());
             for (int group = first; group <= last; group++) {
@@ -54,6 +57,10 @@ public final class StoredClocks {
                     .get(i)
                     .restore(group, run.getLong(POINTS + 2 * i), run.getLong(POINTS + 2 * i + 1));
         }
+    }
+
+    public boolean isRestored() {
+        return isRestored;
     }
 
     /** The one point that format 1 saved for a group, or the least long. */
