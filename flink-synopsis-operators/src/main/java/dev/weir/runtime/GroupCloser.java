@@ -68,7 +68,14 @@ final class GroupCloser implements Triggerable<RowData, VoidNamespace> {
                         operator.getKeyedStateBackend(),
                         operator.getRuntimeContext()::createSerializer);
         operator.getRuntimeContext().setKeyedStateStore(states);
-        clock = new OperatorClock(operator, store, "clocks", List.of(plan.input()), plan.lateness().rows(), follower);
+        clock =
+                new OperatorClock(
+                        operator,
+                        store,
+                        "clocks",
+                        List.of(plan.input()),
+                        plan.lateness().rows(),
+                        follower);
         boolean isOrdered = rule.kind() == Kind.ORDER;
         frontier = isOrdered ? clock.progress().values(0) : clock.progress().times(0);
         clock.restoreFormat1(frontier, -1, isOrdered ? 0 : plan.lateness().allowed());

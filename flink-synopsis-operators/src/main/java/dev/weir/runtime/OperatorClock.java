@@ -257,8 +257,8 @@ public final class OperatorClock {
 
     /**
      * An at-least-once checkpoint can hold watermarks from behind its barrier, by which the
-     * replayed rows would be late. In a drain, channels end one by one, so the last watermark is that
-     * of any one of them.
+     * replayed rows would be late. In a drain, channels end one by one, so the last watermark is
+     * that of any one of them.
      */
     public void save() throws Exception {
         stored.save(!isAtLeastOnce && !progress.hasEnded());

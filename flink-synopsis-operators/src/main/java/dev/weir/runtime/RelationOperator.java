@@ -105,7 +105,12 @@ public final class RelationOperator extends AbstractStreamOperator<Tuple>
         storedReaders = new StoredReaders(store, name, readers);
         clock =
                 new OperatorClock(
-                        this, store, "closed", List.of("the input of " + name), spec.late(), this::catchUp);
+                        this,
+                        store,
+                        "closed",
+                        List.of("the input of " + name),
+                        spec.late(),
+                        this::catchUp);
         clock.restoreFormat1(clock.progress().times(0), 0, spec.delay());
         storedEntries = new StoredTotal("entries");
         storedEntries.restore(store);

@@ -99,7 +99,9 @@ public final class SlidingAggregateOperator extends AbstractStreamOperator<RowDa
         serializers =
                 new StoredSerializers(store, List.of(codec.serializer()), getUserCodeClassloader());
         held = new LastingCounter("entries", store);
-        clock = new OperatorClock(this, store, "clocks", List.of(input), lateness.rows(), this::catchUp);
+        clock =
+                new OperatorClock(
+                        this, store, "clocks", List.of(input), lateness.rows(), this::catchUp);
         admission = new LastingAdmission(this, store, lateness.rows(), false, Loss.LATE_ROWS);
         restoredRows = held.getCount();
     }

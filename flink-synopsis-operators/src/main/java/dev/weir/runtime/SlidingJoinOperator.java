@@ -80,7 +80,9 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
         pages = new KeyedPages<>();
         pages.open(backend, layout);
         List<String> names = spec.sides().stream().map(SideSpec::name).toList();
-        clock = new OperatorClock(this, store, "clocks", names, spec.lateness().rows(), this::catchUp);
+        clock =
+                new OperatorClock(
+                        this, store, "clocks", names, spec.lateness().rows(), this::catchUp);
         clocks =
                 new Clocks(
                         spec,

@@ -345,7 +345,12 @@ class SlidingJoinTimeTest {
     }
 
     private static SlidingSpec spec(
-            JoinKind kind, Retention kept, RangeIndex index, List<Limit> windows, LateRows late, Promises promises) {
+            JoinKind kind,
+            Retention kept,
+            RangeIndex index,
+            List<Limit> windows,
+            LateRows late,
+            Promises promises) {
         List<Shift> times = windows.isEmpty() ? List.of() : List.of(new Shift(0, 0));
         SideSpec side = new SideSpec("s", List.of("ts", "id"), times, kept, index, promises);
         return new SlidingSpec(

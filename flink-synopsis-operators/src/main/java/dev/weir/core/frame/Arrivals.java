@@ -40,18 +40,18 @@ final class Arrivals {
     }
 
     /**
-     * Removes the rows up to a time. Returns the time of the next, or the greatest long if none is
-     * left.
+     * Removes at most so many rows up to a time. Returns the time of the next, or the greatest long
+     * if none is left.
      */
-    long release(long time, Consumer<Tuple> consumer) {
+    long release(long time, long limit, Consumer<Tuple> consumer) {
         Tuple[] straggler = firstStraggler();
         // A straggler is earlier than the queue's last row, and came after the rows there that have
         // its time.
-        while (!inOrder.isEmpty()) {
+        for (long released = 0; !inOrder.isEmpty(); released++) {
             Tuple row = inOrder.first();
             boolean overtakes = straggler != null && straggler[1].getLong(0) < row.getLong(0);
             row = straggler != null && overtakes ? straggler[1] : row;
-            if (row.getLong(0) > time) {
+            if (row.getLong(0) > time || released == limit) {
                 return row.getLong(0);
             }
             if (straggler != null && overtakes) {

@@ -25,6 +25,9 @@ public final class SlidingAggregate {
     /** As a time, the end of input. As a hold, none. */
     public static final long NEVER = Long.MAX_VALUE;
 
+    /** The most rows that one timer puts in order or answers, so that a barrier can pass. */
+    static final long ROWS_PER_TIMER = 1_024;
+
     private final FrameSpec spec;
     private final Frame frame;
     private final Host host;
@@ -92,7 +95,7 @@ public final class SlidingAggregate {
             row.set(TIME, Math.max(row.getLong(TIME), cells.get(settledUpTo)));
             long hold = currentHold();
             append(row);
-            answer(Long.MIN_VALUE, hold);
+            answer(Long.MIN_VALUE, NEVER, hold);
         }
         rowsAdded++;
         putOffExpiry(row.getLong(TIME));
@@ -105,10 +108,10 @@ public final class SlidingAggregate {
         return !cells.load() || cells.get(settledUpTo) == Long.MIN_VALUE;
     }
 
-    /** No row up to this time can come any more. */
+    /** No row up to this time can come any more. It may ask to be woken at once, to go on. */
     public void advance(long time) {
         if (cells.load()) {
-            catchUp(time);
+            catchUp(time, true);
             cells.save();
         }
     }
@@ -118,8 +121,9 @@ public final class SlidingAggregate {
         if (!cells.load()) {
             return;
         }
-        catchUp(now);
-        if (moment < cells.get(expiresAt)) {
+        boolean isPutOff = moment < cells.get(expiresAt);
+        catchUp(now, isPutOff);
+        if (isPutOff) {
             settle(moment);
             cells.save();
         } else {
@@ -143,13 +147,15 @@ public final class SlidingAggregate {
                 : NEVER;
     }
 
-    private void catchUp(long time) {
+    private void catchUp(long time, boolean mayPause) {
         long hold = currentHold();
         if (cells.get(wakesAt) <= time) {
             cells.set(wakesAt, NEVER);
         }
-        wakeAt(arrivals.release(time, this::append));
-        answer(time, hold);
+        long limit = mayPause && time != NEVER && spec.usesEventTime() ? ROWS_PER_TIMER : NEVER;
+        long next = arrivals.release(time, limit, this::append);
+        wakeAt(next);
+        answer(next == NEVER ? time : Math.min(time, next - 1), limit, hold);
     }
 
     private void append(Tuple row) {
@@ -161,13 +167,18 @@ public final class SlidingAggregate {
         cells.set(settledUpTo, Math.max(cells.get(settledUpTo), time));
     }
 
-    private void answer(long time, long oldHold) {
-        while (cells.get(unanswered) < rows.end()) {
+    private void answer(long time, long limit, long oldHold) {
+        for (long answered = 0; cells.get(unanswered) < rows.end(); answered++) {
             long position = cells.get(unanswered);
             long place = cursor.placeOf(position);
             long last = frame.upper().from(place);
             if (time != NEVER && last > (frame.countsRows() ? rows.end() - 1 : time)) {
                 wakeAt(frame.countsRows() ? NEVER : last);
+                break;
+            }
+            // Under ROWS, each row that is put in order completes only one frame.
+            if (answered == limit && !frame.countsRows()) {
+                wakeAt(last);
                 break;
             }
             host.emit(rows.get(position), cursor.moveTo(place));

@@ -7,8 +7,8 @@ import java.util.function.LongSupplier;
  * Decides which watermarks of one input to trust.
  *
  * <p>One row with a wrong date sends the watermark years ahead, and evicting by it could not be
- * undone. So a <em>leap</em>, past the wall clock or further than its {@link Start} allows, is trusted only when a later
- * watermark confirms it and the rows in between have kept up with it.
+ * undone. So a <em>leap</em>, past the wall clock or further than its {@link Start} allows, is
+ * trusted only when a later watermark confirms it and the rows in between have kept up with it.
  *
  * <p>The greatest watermark is ignored. Flink also sends it when one channel has finished and the
  * others are merely idle.

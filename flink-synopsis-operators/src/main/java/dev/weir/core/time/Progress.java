@@ -112,7 +112,8 @@ public final class Progress {
                     IntStream.range(0, input.times.groups())
                             .mapToLong(input.times::passedIn)
                             .max()
-                            .orElseThrow(), start);
+                            .orElseThrow(),
+                    start);
         }
     }
 

@@ -97,6 +97,30 @@ class SlidingAggregateTest {
     }
 
     @Test
+    void aHotPartitionCatchesUpOverManyTimers() {
+        for (Frame frame :
+                List.of(
+                        new Frame(true, new Bound(-3, Unit.ROWS), new Bound(2, Unit.ROWS)),
+                        new Frame(false, new Bound(-2, Unit.MILLIS), new Bound(0, Unit.MILLIS)),
+                        new Frame(
+                                false, new Bound(900, Unit.MILLIS), new Bound(901, Unit.MILLIS)))) {
+            Partition partition = new Partition(frame, true);
+            List<Input> inputs =
+                    IntStream.range(0, 3_000).mapToObj(id -> new Input(id, id / 7, 1L, 0)).toList();
+            inputs.forEach(partition::arrive);
+            while (partition.wakes.pollFirst() != null) {
+                long before = partition.results.size();
+                partition.aggregate.advance(2_000);
+                assertThat(partition.results.size() - before)
+                        .isLessThanOrEqualTo(SlidingAggregate.ROWS_PER_TIMER);
+            }
+            for (int row = 0; row < inputs.size() - 2; row++) {
+                assertThat(partition.results.get(row)).isEqualTo(recompute(frame, inputs, row));
+            }
+        }
+    }
+
+    @Test
     void pageAccessesDoNotGrowWithTheFrame() {
         assertThat(accessesForFrameOf(10_000)).isLessThanOrEqualTo(accessesForFrameOf(100));
     }
