@@ -137,6 +137,29 @@ class ClosingStateTest {
     }
 
     @Test
+    void widerOrderEndsTheFailures() throws Exception {
+        String query = "SELECT v, COUNT(*) FROM r GROUP BY v";
+        String order = "SET 'weir.tables.r.fields.v.ordered-within' = '%d';";
+        OperatorSubtaskState saved;
+        try (var harness = harnessOf(query, order.formatted(0))) {
+            harness.open();
+            harness.processElement(rowAt(1, 0), 0);
+            harness.processElement(rowAt(2, 50), 0);
+            harness.processWatermark(100);
+            saved = harness.snapshot(1, 0);
+        }
+        try (var harness = harnessOf(query, order.formatted(5))) {
+            harness.initializeState(saved);
+            harness.open();
+            harness.processElement(rowAt(1, 200), 0);
+            harness.processElement(rowAt(3, 200), 0);
+            assertThat(harness.extractOutputValues())
+                    .singleElement()
+                    .matches(r -> r.getLong(0) == 3);
+        }
+    }
+
+    @Test
     void orderClosesGroupsWhileManyTimesWaitForTheWatermark() throws Exception {
         try (var harness =
                 harnessOf(

@@ -111,6 +111,9 @@ final class GroupDeadlines {
         if (now.kind() != ClosingRule.Kind.CLUSTER) {
             closed.shiftRestored(shift);
         }
+        if (now.kind() == ClosingRule.Kind.ORDER) {
+            closed.forgetPassed();
+        }
         ProjectedRowData keyAsRow = keyAsRow();
         pages.forEachKey(
                 key -> {

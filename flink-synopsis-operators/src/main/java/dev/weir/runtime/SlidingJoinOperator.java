@@ -160,6 +160,8 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
         plan.pairing().open(getRuntimeContext());
         String savedFormat = layout.outdatedFormat();
         if (savedFormat != null) {
+            clock.progress().values(0).forgetPassed();
+            clock.progress().values(1).forgetPassed();
             Relayout relayout = join.relayoutFrom(savedFormat);
             forEachKey(() -> relayout.run(results::reread));
         } else if (progress.isFormat1() && plan.spec().hasWindowOfRows()) {
@@ -238,8 +240,7 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
 
     private boolean catchUp(ShouldStopAdvancingFn stop) throws Exception {
         // An idle output drops watermarks, so it turns active before one, and idle after.
-        boolean isQuiet = clock.progress().isQuiet();
-        setIdle(outputIsIdle && isQuiet);
+        setIdle(outputIsIdle && clock.progress().isQuiet());
         clocks.raiseFloors();
         if (!timers.catchUp(stop)) {
             return false;
@@ -250,8 +251,20 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
             forEachKey(join::finish);
         }
         clock.forward(output, clock.delayedBy(plan.watermarkDelay()));
-        setIdle(isQuiet);
+        setIdle(clock.progress().isQuiet() && !holdsWatermarkBack());
         return true;
+    }
+
+    /**
+     * Whether stored rows can still be returned with their old rowtimes. The next operator ignores
+     * the watermark of an idle input, and would take them for late.
+     */
+    private boolean holdsWatermarkBack() {
+        return measured.entriesHeld() > 0
+                && plan.watermarkDelay() > 0
+                && (clock.progress().hasEnded(0)
+                        || clock.progress().hasEnded(1)
+                        || !plan.spec().kind().toleratesLoss());
     }
 
     private void setIdle(boolean isIdle) {

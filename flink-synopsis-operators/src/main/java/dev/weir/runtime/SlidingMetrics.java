@@ -53,6 +53,10 @@ final class SlidingMetrics {
         entriesHeld = restoredRows + counts.added;
     }
 
+    long entriesHeld() {
+        return entriesHeld;
+    }
+
     /** Replaces the share of the restored rows, which rescaling blurs, by their number. */
     void countedRestored(long rows) {
         restoredRows = rows;

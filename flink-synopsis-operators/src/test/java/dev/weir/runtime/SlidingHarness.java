@@ -30,11 +30,12 @@ final class SlidingHarness
         extends KeyedTwoInputStreamOperatorTestHarness<Long, Tuple, Tuple, String> {
     private final InterceptingOperatorMetricGroup metrics = new InterceptingOperatorMetricGroup();
 
-    private SlidingHarness(SlidingSpec spec, int subtasks, int subtask) throws Exception {
+    private SlidingHarness(SlidingSpec spec, int subtasks, int subtask, long delay)
+            throws Exception {
         super(
                 new SlidingJoinOperator<>(
                         new SlidingPlan<>(
-                                spec, "", new Codec(), new Codec(), new Times(), 0, false)),
+                                spec, "", new Codec(), new Codec(), new Times(), delay, false)),
                 row -> row.getLong(1),
                 row -> row.getLong(1),
                 Types.LONG,
@@ -50,12 +51,17 @@ final class SlidingHarness
     static SlidingHarness open(
             SlidingSpec spec, OperatorSubtaskState state, int subtasks, int subtask)
             throws Exception {
-        return start(new SlidingHarness(spec, subtasks, subtask), state);
+        return start(new SlidingHarness(spec, subtasks, subtask, 0), state);
+    }
+
+    /** The join passes rowtimes on, and so delays its watermark. */
+    static SlidingHarness openWithDelay(SlidingSpec spec, long delay) throws Exception {
+        return start(new SlidingHarness(spec, 1, 0, delay), null);
     }
 
     static SlidingHarness openAtLeastOnce(SlidingSpec spec, OperatorSubtaskState state)
             throws Exception {
-        SlidingHarness harness = new SlidingHarness(spec, 1, 0);
+        SlidingHarness harness = new SlidingHarness(spec, 1, 0, 0);
         harness.getEnvironment()
                 .getJobConfiguration()
                 .set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofHours(1))

@@ -186,6 +186,30 @@ class SlidingJoinTimeTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(longs = {5, 45})
+    void theOutputStaysActiveWhileARowWaitsToBeReturned(long time) throws Exception {
+        try (var join = SlidingHarness.openWithDelay(band(JoinKind.LEFT, 10, LateRows.FAIL), 10)) {
+            join.row(0, time, 1).watermark(0, 50).watermark(1, 20).endInput1();
+            join.processWatermarkStatus2(WatermarkStatus.IDLE);
+            assertThat(join.getOutput().contains(WatermarkStatus.IDLE)).isEqualTo(time == 5);
+        }
+    }
+
+    @Test
+    void aWiderOrderEndsTheFailures() throws Exception {
+        OperatorSubtaskState saved;
+        try (var join = SlidingHarness.open(orderedWithin(0))) {
+            saved = join.row(0, 1, 5).row(1, 1, 9).watermark(0, 9).watermark(1, 9).snapshot(1, 1);
+        }
+        try (var join = SlidingHarness.open(orderedWithin(0), saved, 1, 0)) {
+            assertThatThrownBy(() -> join.row(1, 10, 5)).hasMessageContaining("ordered-within");
+        }
+        try (var join = SlidingHarness.open(orderedWithin(4), saved, 1, 0)) {
+            assertThat(join.row(1, 10, 5).metric("numLateRows")).isOne();
+        }
+    }
+
     @Test
     void eachKeyGroupKeepsItsOwnClockThroughRescaling() throws Exception {
         SlidingSpec spec = band(JoinKind.FULL, 10, LateRows.DROP);
@@ -333,6 +357,16 @@ class SlidingJoinTimeTest {
                 index,
                 List.of(new Limit(0, 0, -span, 1, 0, ""), new Limit(1, 0, -span, 0, 0, "")),
                 late);
+    }
+
+    private static SlidingSpec orderedWithin(long slack) {
+        return spec(
+                JoinKind.INNER,
+                new Retention(Clock.ORDERED_VALUE, List.of(new Shift(1, 0)), 0, 0, List.of()),
+                RangeIndex.NONE,
+                List.of(new Limit(0, 0, -99, 1, 0, "")),
+                LateRows.FAIL,
+                new Promises(List.of(), -1, 1, slack, false));
     }
 
     private static SlidingSpec kept(Retention retention) {

@@ -70,6 +70,11 @@ public final class Frontier {
         }
     }
 
+    /** Follows a changed declaration of order, which may allow what the old one ruled out. */
+    public void forgetPassed() {
+        Arrays.fill(restoredPassed, NONE);
+    }
+
     public int groups() {
         return restoredEvicted.length;
     }
