@@ -99,7 +99,7 @@ public final class OperatorClock {
                         System::currentTimeMillis,
                         () -> new Frontier(range.getNumberOfKeyGroups(), currentGroup));
         stored = new StoredClocks(store, stateName, range, frontiers());
-        progress.resume(lateRows == LateRows.FAIL ? startOf(task) : Start.FRESH);
+        progress.resume(lateRows == LateRows.FAIL ? startOf(task) : Start.TOLERANT);
 
         stalls = IntStream.range(0, inputs.size()).mapToObj(this::watch).toArray(StallWatch[]::new);
         StallWatch.register(operator.getMetricGroup(), stalls);

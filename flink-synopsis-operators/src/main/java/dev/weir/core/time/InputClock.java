@@ -22,9 +22,12 @@ final class InputClock {
      */
     private static final long STEP = Duration.ofMinutes(10).toMillis();
 
+    /** The longest move that is saved at once where no late row fails the job. */
+    private static final long LONGEST_SAVED_MOVE = Duration.ofDays(2).toMillis();
+
     private final LongSupplier wallClock;
 
-    private Start start = Start.FRESH;
+    private Start start = Start.TOLERANT;
     private long earliestRow = Long.MAX_VALUE;
     private long trusted = NONE;
     private long assumed = NONE;
@@ -116,7 +119,11 @@ final class InputClock {
 
     private void trust(long watermark) {
         long from = origin == NONE ? earliestRow : origin;
-        confirmed = (double) watermark - from > STEP ? trusted : watermark;
+        boolean isDoubtful =
+                start == Start.TOLERANT
+                        ? movesFurtherThan(watermark, LONGEST_SAVED_MOVE)
+                        : (double) watermark - from > STEP;
+        confirmed = isDoubtful ? trusted : watermark;
         trusted = watermark;
         moveOriginTo(watermark);
     }

@@ -7,6 +7,9 @@ import java.time.Duration;
  * ended the last run, and the replay brings it again. Trusting it again would fail every restart.
  */
 public enum Start {
+    /** In any way, where no late row fails the job. */
+    TOLERANT(Duration.ofDays(730)),
+
     FRESH(Duration.ofDays(730)),
 
     /** From a snapshot that a user has named. */

@@ -55,7 +55,7 @@ final class TableClock {
         this.timers = timers;
         this.announcer = announcer;
         progress.times(0).restore(0, NONE, saved);
-        progress.resume(Start.FRESH);
+        progress.resume(Start.TOLERANT);
     }
 
     long save() {

@@ -33,6 +33,12 @@ class ProgressTest {
         assertThat(progress.times(0).passedIn(0)).isEqualTo(Long.MIN_VALUE);
     }
 
+    @Test
+    void aMoveOfADayIsSavedOnlyWhereNoLateRowFails() {
+        assertThat(afterAWrongDate(Start.TOLERANT).times(0).passedIn(0)).isEqualTo(DAY);
+        assertThat(afterAWrongDate(Start.FRESH).times(0).passedIn(0)).isEqualTo(1);
+    }
+
     private static Progress afterAWrongDate(Start start) {
         Progress progress = started(start);
         progress.sawWatermark(0, 0);
