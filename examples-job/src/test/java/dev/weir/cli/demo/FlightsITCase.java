@@ -97,8 +97,8 @@ class FlightsITCase {
         assertThat(finished).contains("SlidingJoin [state time]");
         assertThat(bytes(finished, "Weir", 2)).isLessThan(bytes(finished, "stock Flink", 2) / 10);
 
-        // Within a step, the join can hold that step's rows as well.
-        assertThat(peakOf(finished)).isBetween(1L, 999L - SteppedRun.STEP_ROWS);
+        // It holds the departures of 13 hours, and New York has fewer than 1,000 in a day.
+        assertThat(peakOf(finished)).isBetween(1L, 999L);
 
         String days = sections.get(5);
         assertThat(days).contains("ClosingAggregate [state time]");
