@@ -14,6 +14,11 @@
   <name>Weir planner</name>
   <description>The planner rule that grades Flink SQL plans and rewrites bounded joins.</description>
 
+  <properties>
+    <!-- A job spends much of its time waiting, so two test JVMs share the cores well. -->
+    <forkCount>2</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.weir</groupId>
@@ -195,6 +200,7 @@
               <includes>
                 <include>**/*LongRun.java</include>
               </includes>
+              <forkCount>1</forkCount>
               <reuseForks>false</reuseForks>
               <!-- Calcite's assertions slow planning down, and each job loads generated classes. -->
               <argLine>${test.jvm.args} -da:org.apache.calcite... -Xms2g -XX:MetaspaceSize=512m -XX:ReservedCodeCacheSize=400m</argLine>
