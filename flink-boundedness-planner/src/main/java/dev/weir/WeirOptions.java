@@ -80,7 +80,7 @@ public final class WeirOptions {
                     .noDefaultValue()
                     .withDescription(
                             "Whether Weir's operators get UIDs where Flink gives none. Unless set,"
-                                + " they do if Flink's UIDs are not disabled.");
+                                    + " they do if Flink's UIDs are not disabled.");
 
     public static final ConfigOption<Duration> STANDING_RETENTION =
             key("weir.standing.retention")
