@@ -130,6 +130,18 @@ class ClockITCase {
     }
 
     @Test
+    void overStaysActiveWhileItsRowsWaitOutTheLateness() throws Exception {
+        session.set("weir.allowed-lateness", "1 h");
+        start(
+                List.of(
+                        "SELECT s.n, t.id FROM (SELECT k, ts, COUNT(*) OVER (PARTITION BY k ORDER"
+                                + " BY ts ROWS 2 PRECEDING) AS n FROM s) s JOIN t ON"
+                                + BAND));
+        inStep(0, 10).job.idle("s").settle().watermark("t", START.plusHours(5)).settle();
+        finishEqualToDuckDb();
+    }
+
+    @Test
     void overDropsALateRowWhosePartitionHasExpired() throws Exception {
         session.set("weir.late-rows", "keep");
         start(List.of(OVER));

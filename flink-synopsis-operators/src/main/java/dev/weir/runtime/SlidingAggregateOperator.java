@@ -242,7 +242,9 @@ public final class SlidingAggregateOperator extends AbstractStreamOperator<RowDa
 
     /** Flink ignores the watermark of an idle subtask, and the rows held here would come late. */
     private void forwardStatus() {
-        boolean isIdle = inputIsIdle && holds.isEmpty() && hasCaughtUp;
+        boolean waitsForLateRows =
+                spec.usesEventTime() && lateness.allowed() > 0 && entriesHeld() > 0;
+        boolean isIdle = inputIsIdle && holds.isEmpty() && hasCaughtUp && !waitsForLateRows;
         if (isIdle != outputIsIdle) {
             outputIsIdle = isIdle;
             output.emitWatermarkStatus(isIdle ? WatermarkStatus.IDLE : WatermarkStatus.ACTIVE);

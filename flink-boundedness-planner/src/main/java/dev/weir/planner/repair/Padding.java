@@ -66,7 +66,9 @@ final class Padding {
         BigDecimal worst = isMaximum ? Collections.min(results) : Collections.max(results);
         parts.replaceAll(
                 part ->
-                        part instanceof RexLiteral literal && worst.equals(literal.getValue())
+                        part instanceof RexLiteral literal
+                                        && literal.getValue() instanceof BigDecimal number
+                                        && number.compareTo(worst) == 0
                                 ? rex.makeNullLiteral(part.getType())
                                 : part);
         return rex.makeCall(((RexCall) value).getOperator(), parts);
