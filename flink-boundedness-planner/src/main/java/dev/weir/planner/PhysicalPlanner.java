@@ -103,7 +103,8 @@ final class PhysicalPlanner {
     }
 
     private RelNode rewrite(RelNode plan) {
-        return new PlanRewriter(deciderFor(plan), plan, context).rewrite(plan);
+        RelNode rewritten = new PlanRewriter(deciderFor(plan), plan, context).rewrite(plan);
+        return rewritten.equals(plan) ? plan : Ranks.repairRewritten(rewritten, topOnes, context, findings);
     }
 
     private Finished better(Attempt stock, Optional<Alternative> plain) {

@@ -44,6 +44,16 @@ public final class Ranks {
                                         findings)));
     }
 
+    /**
+     * Takes a rewritten plan. A join that now only inserts lets Flink choose, for a Top-1 above it,
+     * the function that goes stale.
+     */
+    public static RelNode repairRewritten(
+            RelNode plan, UpdatingTopOnes topOnes, StreamOptimizeContext context, Findings findings) {
+        return findings.apply(
+                plan, () -> StaleTopOnes.repair(plan, new Ranks(context, topOnes), findings));
+    }
+
     /** ORDER BY with LIMIT runs as a rank with no partition key, on the same state. */
     static @Nullable StreamPhysicalRank asRank(RelNode node) {
         if (!(node instanceof StreamPhysicalSortLimit && node instanceof Sort sort)

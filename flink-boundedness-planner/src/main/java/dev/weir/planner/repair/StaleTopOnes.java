@@ -4,6 +4,7 @@ import dev.weir.planner.extract.Expressions;
 import dev.weir.planner.extract.Extraction;
 import dev.weir.planner.extract.Plans;
 import dev.weir.planner.grade.KnownFault.Site;
+import dev.weir.planner.nodes.OwnGrade;
 import dev.weir.planner.nodes.StreamPhysicalRefreshingTopOne;
 import java.util.stream.IntStream;
 import org.apache.calcite.rel.RelNode;
@@ -40,6 +41,7 @@ final class StaleTopOnes {
                 (node, copy) -> {
                     StreamPhysicalRank rank = Ranks.asRank(copy);
                     if (rank == null
+ || rank instanceof OwnGrade || rank instanceof StreamPhysicalRefreshingTopOne
                             || !RankUtil.isTop1(rank.rankRange())
                             || !(ranks.strategyOf(rank) instanceof UpdateFastStrategy)
                             || !canChangeInPlace(rank)) {
