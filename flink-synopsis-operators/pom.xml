@@ -17,6 +17,7 @@
   <properties>
     <!-- The property tests of the core do gain from the optimising compiler. -->
     <test.jit>-XX:TieredStopAtLevel=4</test.jit>
+    <forkCount>2</forkCount>
     <jmh.version>1.37</jmh.version>
     <jmh.args>-bm avgt -tu ns -f 1 -wi 2 -w 1 -i 3 -r 1</jmh.args>
   </properties>

@@ -145,7 +145,11 @@ class ClockITCase {
     void topOneFollowsAnAggregateAboveAJoinThatOnlyInserts() throws Exception {
         start(
                 List.of(
-                        "SELECT k, n, total FROM (SELECT *, ROW_NUMBER() OVER (ORDER BY n DESC, k) AS place FROM (SELECT k, MAX(MOD(id, 2)) AS n, SUM(id) AS total FROM s WHERE NOT EXISTS (SELECT 1 FROM t WHERE" + BAND + ") GROUP BY k) g) u WHERE place = 1"));
+                        "SELECT k, n, total FROM (SELECT *, ROW_NUMBER() OVER (ORDER BY n DESC, k)"
+                                + " AS place FROM (SELECT k, MAX(MOD(id, 2)) AS n, SUM(id) AS total"
+                                + " FROM s WHERE NOT EXISTS (SELECT 1 FROM t WHERE"
+                                + BAND
+                                + ") GROUP BY k) g) u WHERE place = 1"));
         send("s", rows(0, 30));
         finishEqualToDuckDb();
     }

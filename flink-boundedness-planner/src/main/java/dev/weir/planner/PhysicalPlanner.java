@@ -104,7 +104,9 @@ final class PhysicalPlanner {
 
     private RelNode rewrite(RelNode plan) {
         RelNode rewritten = new PlanRewriter(deciderFor(plan), plan, context).rewrite(plan);
-        return rewritten.equals(plan) ? plan : Ranks.repairRewritten(rewritten, topOnes, context, findings);
+        return rewritten.equals(plan)
+                ? plan
+                : Ranks.repairRewritten(rewritten, topOnes, context, findings);
     }
 
     private Finished better(Attempt stock, Optional<Alternative> plain) {

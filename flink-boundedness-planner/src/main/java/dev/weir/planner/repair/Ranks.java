@@ -49,7 +49,10 @@ public final class Ranks {
      * the function that goes stale.
      */
     public static RelNode repairRewritten(
-            RelNode plan, UpdatingTopOnes topOnes, StreamOptimizeContext context, Findings findings) {
+            RelNode plan,
+            UpdatingTopOnes topOnes,
+            StreamOptimizeContext context,
+            Findings findings) {
         return findings.apply(
                 plan, () -> StaleTopOnes.repair(plan, new Ranks(context, topOnes), findings));
     }

@@ -41,7 +41,8 @@ final class StaleTopOnes {
                 (node, copy) -> {
                     StreamPhysicalRank rank = Ranks.asRank(copy);
                     if (rank == null
- || rank instanceof OwnGrade || rank instanceof StreamPhysicalRefreshingTopOne
+                            || rank instanceof OwnGrade
+                            || rank instanceof StreamPhysicalRefreshingTopOne
                             || !RankUtil.isTop1(rank.rankRange())
                             || !(ranks.strategyOf(rank) instanceof UpdateFastStrategy)
                             || !canChangeInPlace(rank)) {
