@@ -52,12 +52,14 @@ class RandomChainsITCase {
                 chains.computeIfAbsent(query(random), job::add);
             }
             job.start().sendInTurns(tables, Shop.WATERMARK_DELAY).settle();
-            // Before the end of input, only a watermark can have evicted a row.
             chains.forEach(
-                    (query, chain) -> {
-                        assertThat(chain.operators()).as(query).contains("SlidingJoin");
-                        assertThat(chain.metric("numRowsEvicted")).as(query).isPositive();
-                    });
+                    (query, chain) ->
+                            assertThat(chain.operators()).as(query).contains("SlidingJoin"));
+            // Before the end of input, only a watermark can have evicted a row. A join that bounds
+            // one side stores none of its rows if the other input happens to run ahead.
+            assertThat(chains.values())
+                    .filteredOn(chain -> chain.metric("numRowsEvicted") > 0)
+                    .hasSizeGreaterThan(QUERIES_PER_SEED / 2);
             assertThat(chains.values())
                     .filteredOn(
                             chain -> Collections.frequency(chain.operators(), "SlidingJoin") == 2)
