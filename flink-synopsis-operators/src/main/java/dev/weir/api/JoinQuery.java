@@ -106,7 +106,7 @@ public final class JoinQuery {
                 };
         RowWriter<R> writer = writerOf(join, query.selection().columns(), env.clean(toRecord));
         Transformation<R> results =
-                new SynopsisPipeline(query, settings, labeller, true).build(readers, writer, type);
+                new SynopsisPipeline(query, settings, labeller).build(readers, writer, type);
         env.addOperator(results);
         return new DataStream<>(env, results);
     }

@@ -119,7 +119,7 @@ public final class StreamExecSynopsisJoin extends WeirExecNode
                             .fill(step);
                     uids.assign(step, role);
                 };
-        return new SynopsisPipeline(query, settings, labeller, false)
+        return new SynopsisPipeline(query, settings, labeller)
                 .build(inputs, writerOf(spec), InternalTypeInfo.of(getOutputType()));
     }
 

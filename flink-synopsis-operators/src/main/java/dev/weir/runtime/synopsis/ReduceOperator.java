@@ -62,11 +62,19 @@ final class ReduceOperator<T> extends AbstractStreamOperator<Tuple>
                         config,
                         context.getOperatorStateStore());
         violations.rejectTo(output, record -> record);
+        var timeout =
+                new ShortBufferTimeout(
+                        getContainingTask().getEnvironment(),
+                        getProcessingTimeService(),
+                        settings.flushInterval());
         backlog =
                 new Backlog(
                         getContainingTask(),
                         context.getOperatorStateStore(),
-                        reduced -> output.collect(new StreamRecord<>(reduced)));
+                        reduced -> {
+                            output.collect(new StreamRecord<>(reduced));
+                            timeout.rowSent();
+                        });
     }
 
     @Override
@@ -82,7 +90,10 @@ final class ReduceOperator<T> extends AbstractStreamOperator<Tuple>
                                 .anyMatch(counted -> query.streamOf(counted.column()) == stream);
         buffer =
                 new TimedBuffer(
-                        reducer, settings.flushInterval(), getProcessingTimeService(), backlog);
+                        reducer,
+                        ShortBufferTimeout.restOf(settings.flushInterval()),
+                        getProcessingTimeService(),
+                        backlog);
         backlog.resume(getProcessingTimeService());
     }
 

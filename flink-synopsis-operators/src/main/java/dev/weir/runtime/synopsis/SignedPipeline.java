@@ -39,8 +39,6 @@ public record SignedPipeline(
         String format, Duration flushInterval, SynopsisPipeline.Labeller labeller) {
     public static final int NO_WEIGHTS = -1;
 
-    private static final long MAX_BUFFER_MILLIS = 10;
-
     /**
      * The rows of one input, and how to read their cells.
      *
@@ -99,20 +97,15 @@ public record SignedPipeline(
     }
 
     private Transformation<Tuple> shuffled(Input input, Weighing weighing, int keys, String role) {
-        long bufferMillis = Math.min(flushInterval.toMillis() / 5, MAX_BUFFER_MILLIS);
         var reduce =
                 new OneInputTransformation<>(
                         input.rows(),
                         role,
-                        new SignedReduceOperator(
-                                input, weighing, flushInterval.minusMillis(bufferMillis)),
+                        new SignedReduceOperator(input, weighing, flushInterval),
                         TupleTypeInfo.INSTANCE,
                         input.rows().getParallelism(),
                         false);
         reduce.setChainingStrategy(ChainingStrategy.ALWAYS);
-        if (bufferMillis > 0) {
-            reduce.setBufferTimeout(bufferMillis);
-        }
         labeller.label(reduce, role);
         return new PartitionTransformation<>(
                 reduce,

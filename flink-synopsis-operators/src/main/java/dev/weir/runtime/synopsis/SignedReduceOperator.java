@@ -52,6 +52,11 @@ final class SignedReduceOperator extends AbstractStreamOperator<Tuple>
     public void initializeState(StateInitializationContext context) throws Exception {
         ForeignState.refuseKeyed("SignedReduce", this);
         Weights weights = weighing.arithmetic();
+        var timeout =
+                new ShortBufferTimeout(
+                        getContainingTask().getEnvironment(),
+                        getProcessingTimeService(),
+                        flushInterval);
         backlog =
                 new Backlog(
                         getContainingTask(),
@@ -59,6 +64,7 @@ final class SignedReduceOperator extends AbstractStreamOperator<Tuple>
                         sum -> {
                             if (!weights.areZeroIn(sum)) {
                                 output.collect(new StreamRecord<>(sum));
+                                timeout.rowSent();
                             }
                         });
     }
@@ -70,7 +76,10 @@ final class SignedReduceOperator extends AbstractStreamOperator<Tuple>
         signed = new Tuple(weighing.width());
         buffer =
                 new TimedBuffer(
-                        weighing.newBuffer(), flushInterval, getProcessingTimeService(), backlog);
+                        weighing.newBuffer(),
+                        ShortBufferTimeout.restOf(flushInterval),
+                        getProcessingTimeService(),
+                        backlog);
         backlog.resume(getProcessingTimeService());
     }
 

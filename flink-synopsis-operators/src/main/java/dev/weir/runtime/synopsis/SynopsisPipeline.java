@@ -34,14 +34,9 @@ import org.apache.flink.streaming.runtime.partitioner.KeyGroupStreamPartitioner;
  * <p>The bracketed pass runs only if a DISTINCT result can arise in several partitions.
  */
 public final class SynopsisPipeline {
-    private static final long MAX_BUFFER_MILLIS = 10;
-
     private final Layout layout;
     private final JoinSettings settings;
     private final Labeller labeller;
-
-    /** How long a reduced row waits in a network buffer, or zero to leave that to Flink. */
-    private final long bufferMillis;
 
     /** The records of one stream, and how to read them. */
     public record Input<T>(Transformation<T> records, RowReader<T> reader) {}
@@ -54,20 +49,15 @@ public final class SynopsisPipeline {
 
     /**
      * Prepares the pipeline. The flush interval is shared out among the steps that hold rows back.
-     *
-     * @param mayRunAsBatch if so, its shuffles keep Flink's buffer timeout, as a batch allows no
-     *     other
      */
-    public SynopsisPipeline(
-            Query query, JoinSettings settings, Labeller labeller, boolean mayRunAsBatch) {
+    public SynopsisPipeline(Query query, JoinSettings settings, Labeller labeller) {
         this.layout = Layout.of(query);
         this.labeller = labeller;
         boolean holdsTwice =
                 layout.repeatsAcrossPartitions()
                         || query.selection().kind() == Selection.Kind.AGGREGATE;
         long share = settings.flushInterval().toMillis() / (holdsTwice ? 2 : 1);
-        bufferMillis = mayRunAsBatch ? 0 : Math.min(share / 5, MAX_BUFFER_MILLIS);
-        this.settings = settings.withFlushInterval(Duration.ofMillis(share - bufferMillis));
+        this.settings = settings.withFlushInterval(Duration.ofMillis(share));
     }
 
     public <R> Transformation<R> build(
@@ -130,9 +120,6 @@ public final class SynopsisPipeline {
                         input.records().getParallelism(),
                         false);
         reduce.setChainingStrategy(ChainingStrategy.ALWAYS);
-        if (bufferMillis > 0) {
-            reduce.setBufferTimeout(bufferMillis);
-        }
         return reduce;
     }
 

@@ -24,9 +24,10 @@ class ReduceOperatorTest {
     void holdsRowsUntilTheIntervalABarrierOrTheEnd() throws Exception {
         try (var harness = open(Selection.bag(List.of(0)), 100)) {
             send(harness, 1, 1, 1, -5);
-            harness.setProcessingTime(99);
+            // The last 10 ms of the interval are left to the network buffers.
+            harness.setProcessingTime(89);
             assertThat(harness.extractOutputValues()).isEmpty();
-            harness.setProcessingTime(100);
+            harness.setProcessingTime(90);
             send(harness, 2);
             harness.prepareSnapshotPreBarrier(1);
             send(harness, 3, 3);
