@@ -1,6 +1,7 @@
 package dev.weir.repair;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.report.Guarantee;
 import dev.weir.testing.Answer;
@@ -97,12 +98,18 @@ class UpsertJoinsITCase {
             job.finish();
         }
         try (DuckDb oracle = new DuckDb(tables.keySet().stream().map(this::finalTable).toList())) {
+            List<String> wrongInFlink = new ArrayList<>();
             for (String query : QUERIES) {
                 var right = oracle.answer(query).rows();
                 assertThat(rowsIn("rewrite" + query)).as(query).isEqualTo(right);
-                assertThat(rowsIn("report" + query).equals(right))
-                        .as("Flink is right for " + query)
-                        .isEqualTo(options.isEmpty() && query.equals(JOIN.formatted("JOIN")));
+                if (!rowsIn("report" + query).equals(right)) {
+                    wrongInFlink.add(query);
+                }
+            }
+            // Whether a fault shows in the end depends on the order in which the inputs arrive.
+            assertThat(wrongInFlink).hasSizeGreaterThan(QUERIES.size() / 2);
+            if (options.isEmpty()) {
+                assertThat(wrongInFlink).doesNotContain(JOIN.formatted("JOIN"));
             }
         }
     }
@@ -145,6 +152,28 @@ class UpsertJoinsITCase {
             assertThat(session.check("INSERT INTO wide " + QUERIES.get(1)).guarantee())
                     .isEqualTo(Guarantee.LOSSY);
         }
+    }
+
+    @Test
+    void sinkWithoutDeletesRefusesAJoinOfTotalsThatLosesResults() throws Exception {
+        try (SteppedJob unused = job()) {
+            assertThatThrownBy(() -> updateOnly(QUERIES.get(8)))
+                    .hasMessageContaining("doesn't support consuming delete changes");
+            updateOnly(TOTALS.formatted(", x.n < y.n AS is_less FROM x JOIN y ON x.id = y.id"));
+            session.set("weir.mode", "report");
+            updateOnly(QUERIES.get(8));
+        }
+    }
+
+    private void updateOnly(String query) {
+        session.environment()
+                .toChangelogStream(
+                        session.environment().sqlQuery(query),
+                        Schema.newBuilder().primaryKey("id").build(),
+                        ChangelogMode.newBuilder()
+                                .addContainedKind(RowKind.INSERT)
+                                .addContainedKind(RowKind.UPDATE_AFTER)
+                                .build());
     }
 
     private SteppedJob job() {

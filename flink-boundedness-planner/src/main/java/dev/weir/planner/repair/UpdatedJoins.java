@@ -4,12 +4,14 @@ import dev.weir.planner.flink.Plans;
 import dev.weir.planner.grade.KnownFault.Site;
 import dev.weir.planner.nodes.OwnGrade;
 import dev.weir.planner.nodes.StreamPhysicalUnbatchedJoin;
+import java.util.List;
 import java.util.Set;
 import java.util.function.BiPredicate;
 import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.util.ImmutableBitSet;
+import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.planner.plan.metadata.FlinkRelMetadataQuery;
 import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
@@ -50,6 +52,23 @@ public final class UpdatedJoins {
                 && Plans.nodesOf(plan)
                         .anyMatch(node -> hasInput(node, UpdatedJoins::lacksOldRows))) {
             findings.note(OF_UPSERTS, Site.JOIN);
+        }
+    }
+
+    /** Flink has not asked the sink for the deletes that a repaired join sends. */
+    public static void requireDeletes(RelNode plan) {
+        if (!(plan instanceof Sink sink) || !isUpserts(sink.getInput())) {
+            return;
+        }
+        if (!changesOf(sink.getInput()).contains(RowKind.DELETE)
+                && deletes(sink.getInput())
+                && !sink.tableSink().getChangelogMode(ChangelogMode.all()).contains(RowKind.DELETE)) {
+            throw new TableException(
+                    "Table sink '"
+                            + sink.contextResolvedTable().getIdentifier().asSummaryString()
+                            + "' doesn't support consuming delete changes, but a join must delete"
+                            + " a result once an update makes it fail the condition. Use a sink"
+                            + " that takes deletes, or move the condition to the select list.");
         }
     }
 
@@ -100,7 +119,9 @@ public final class UpdatedJoins {
                                         && canChangePartners(join, input))) {
             return true;
         }
-        return node.getInputs().stream().anyMatch(input -> isUpserts(input) && deletes(input));
+        RelNode shared = Plans.sharedBlockOf(node);
+        return (shared == null ? node.getInputs() : List.of(shared))
+                .stream().anyMatch(input -> isUpserts(input) && deletes(input));
     }
 
     static boolean isUpserts(RelNode node) {

@@ -1,5 +1,6 @@
 package dev.weir.runtime.flink;
 
+import java.util.stream.StreamSupport;
 import org.apache.flink.api.java.functions.KeySelector;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
@@ -88,7 +89,7 @@ public final class UpsertJoinOperator extends StreamingJoinOperator {
     private boolean hasPartnerBesides(
             RowData other, RowData key, KeySelector<RowData, RowData> keys, boolean isLeft)
             throws Exception {
-        for (RowData row : rowsOf(isLeft).getRecords()) {
+        for (RowData row : rowsIn(rowsOf(isLeft))) {
             if (matches(row, other, isLeft) && !keys.getKey(row).equals(key)) {
                 return true;
             }
@@ -112,7 +113,7 @@ public final class UpsertJoinOperator extends StreamingJoinOperator {
         KeySelector<RowData, RowData> keys = side.getUniqueKeySelector();
         if (keys != null) {
             RowData key = keys.getKey(change);
-            for (RowData row : rows.getRecords()) {
+            for (RowData row : rowsIn(rows)) {
                 if (keys.getKey(row).equals(key)) {
                     return type.toRowSerializer().copy(row);
                 }
@@ -121,8 +122,17 @@ public final class UpsertJoinOperator extends StreamingJoinOperator {
         return null;
     }
 
+    /** For an outer side with one row for each key, Flink's list keeps all that it has listed. */
+    private static Iterable<RowData> rowsIn(JoinRecordStateView side) throws Exception {
+        if (!(side instanceof OuterJoinRecordStateView outer)) {
+            return side.getRecords();
+        }
+        Iterable<Tuple2<RowData, Integer>> counted = outer.getRecordsAndNumOfAssociations();
+        return () -> StreamSupport.stream(counted.spliterator(), false).map(row -> row.f0).iterator();
+    }
+
     private boolean haveSamePartners(RowData old, RowData row, boolean isLeft) throws Exception {
-        for (RowData other : rowsOf(!isLeft).getRecords()) {
+        for (RowData other : rowsIn(rowsOf(!isLeft))) {
             if (matches(old, other, isLeft) != matches(row, other, isLeft)) {
                 return false;
             }
