@@ -35,7 +35,8 @@ public final class WeirOptions {
                     .defaultValue(JoinSettings.DEFAULT_FLUSH_INTERVAL)
                     .withDescription(
                             "The longest that rows wait to be reduced, or the updates of a busy"
-                                    + " aggregate or Top-N to be folded. Zero sends them at once.");
+                                    + " aggregate, Top-N or join to be folded. Zero sends them at"
+                                    + " once.");
 
     public static final ConfigOption<Boolean> ADAPTIVE_PROBES =
             key("weir.adaptive-probes")

@@ -27,6 +27,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.planner.delegation.PlannerBase;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecEdge;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
+import org.apache.flink.table.runtime.operators.join.stream.AbstractStreamingJoinOperator;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.RowType;
 
@@ -108,11 +109,25 @@ public final class ClosingSteps {
                 layer.noteReader(plan);
             }
         }
+        if (Transformations.operatorOf(step) instanceof AbstractStreamingJoinOperator) {
+            inputs.forEach(ClosingSteps::feedJoin);
+        }
         stopFolding(step);
         Duration foldInterval = Settings.read(planner.getTableConfig()).flushInterval();
         Transformations.wrap(step, new ClosingLayer(plan, times, foldInterval));
         GeneratedCalcs.speedUpBelow(step, planner.getTableConfig());
         Transformations.speedUpShuffles(step);
+    }
+
+    /** Tells the nearest keyed operators from a step down that a closing join reads them. */
+    private static void feedJoin(Transformation<?> step) {
+        ClosingLayer layer =
+                WrapperFactory.find(Transformations.factoryOf(step), ClosingLayer.class);
+        if (layer != null) {
+            layer.feedJoin();
+        } else if (Transformations.keyTypeOf(step) == null) {
+            step.getInputs().forEach(ClosingSteps::feedJoin);
+        }
     }
 
     /** Has the layers that a step has so far pass each change on at once. */

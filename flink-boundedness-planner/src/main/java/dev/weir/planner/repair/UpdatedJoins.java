@@ -62,7 +62,9 @@ public final class UpdatedJoins {
         }
         if (!changesOf(sink.getInput()).contains(RowKind.DELETE)
                 && deletes(sink.getInput())
-                && !sink.tableSink().getChangelogMode(ChangelogMode.all()).contains(RowKind.DELETE)) {
+                && !sink.tableSink()
+                        .getChangelogMode(ChangelogMode.all())
+                        .contains(RowKind.DELETE)) {
             throw new TableException(
                     "Table sink '"
                             + sink.contextResolvedTable().getIdentifier().asSummaryString()

@@ -8,6 +8,7 @@ import dev.weir.runtime.cache.CacheOptions;
 import dev.weir.runtime.cache.KeyCache;
 import dev.weir.runtime.flink.CachedBackends;
 import dev.weir.runtime.flink.ReusedKeys;
+import dev.weir.runtime.fold.ChangelogBatches;
 import dev.weir.runtime.fold.Folding;
 import dev.weir.runtime.fold.MiniBatchGroups;
 import dev.weir.runtime.stamp.RecordTimes;
@@ -40,6 +41,7 @@ public final class ClosingLayer extends Layer {
     private final ClosingPlan plan;
     private final RecordTimes times;
     private Duration foldInterval;
+    private boolean feedsJoin;
     private boolean emitsStamps;
     private boolean repeatsNullGroups;
 
@@ -84,6 +86,11 @@ public final class ClosingLayer extends Layer {
         foldInterval = Duration.ZERO;
     }
 
+    /** Notes that the next keyed operator is a closing join, which needs only net changes. */
+    public void feedJoin() {
+        feedsJoin = true;
+    }
+
     /** Takes the plan of a closing operator anywhere above. One on the same id pins NULL itself. */
     public void noteReader(ClosingPlan above) {
         for (Lifetime own : plan.lifetimes()) {
@@ -96,6 +103,11 @@ public final class ClosingLayer extends Layer {
                                                             && id.option().equals(own.option()));
             repeatsNullGroups |= own.updatesNullKeys() && !isSameId;
         }
+    }
+
+    @Override
+    protected void setUp() {
+        feedsJoin = feedsJoin && ChangelogBatches.hasOneReader(host);
     }
 
     @Override
@@ -125,7 +137,7 @@ public final class ClosingLayer extends Layer {
                         ReusedKeys.of(host.getOperatorConfig().getStatePartitioner(input, loader)));
         incoming = new StreamRecord<>(null);
         outgoing = new StreamRecord<>(null);
-        folding = Folding.of(host, wrapped, foldInterval, cache, this::collect);
+        folding = Folding.of(host, wrapped, foldInterval, cache, feedsJoin, this::collect);
         batches = wrapped.operator() instanceof BundleTriggerCallback bundles ? bundles : folding;
         evictions =
                 new Evictions(host, wrapped.operator(), output, plan, this::catchUp, timers, cache);
@@ -155,7 +167,7 @@ public final class ClosingLayer extends Layer {
         if (folding != null) {
             // Pins are computed by the code in which a batch leaves its accumulators.
             if (!evictions.owesPins()
-                    && folding.takes((RowData) host.getCurrentKey(), record.getValue())) {
+                    && folding.takes(input, (RowData) host.getCurrentKey(), record.getValue())) {
                 hasBatch = true;
                 setBatchTimer(foldInterval);
                 cache.trim();

@@ -19,6 +19,7 @@ import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.generated.JoinCondition;
 import org.apache.flink.table.runtime.operators.join.stream.AbstractStreamingJoinOperator;
+import org.apache.flink.table.runtime.operators.join.stream.StreamingJoinOperator;
 import org.apache.flink.table.runtime.operators.join.stream.keyselector.JoinKeyExtractor;
 import org.apache.flink.table.runtime.operators.join.stream.utils.JoinInputSideSpec;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
@@ -85,6 +86,15 @@ public final class JoinRows {
         return part == padding;
     }
 
+    /** The second input of a RIGHT join, and the first of any other regular one. */
+    public static int paddedInputOf(AbstractStreamingJoinOperator join) {
+        return join instanceof StreamingJoinOperator
+                        && !(Boolean) HiddenFields.read(join, "leftIsOuter")
+                        && (Boolean) HiddenFields.read(join, "rightIsOuter")
+                ? 1
+                : 0;
+    }
+
     public RowDataSerializer addressSerializer() {
         return (RowDataSerializer) addresses.duplicate();
     }
@@ -98,7 +108,12 @@ public final class JoinRows {
         return address;
     }
 
-    private RowData keyOf(RowData row) throws Exception {
+    public boolean hasUniqueKey() {
+        return spec.hasUniqueKey();
+    }
+
+    /** What tells an insert from the other rows of its key. It can be the row itself. */
+    public RowData keyOf(RowData row) throws Exception {
         if (state instanceof InternalValueState) {
             return ONLY;
         }

@@ -128,7 +128,8 @@ public final class UpsertJoinOperator extends StreamingJoinOperator {
             return side.getRecords();
         }
         Iterable<Tuple2<RowData, Integer>> counted = outer.getRecordsAndNumOfAssociations();
-        return () -> StreamSupport.stream(counted.spliterator(), false).map(row -> row.f0).iterator();
+        return () ->
+                StreamSupport.stream(counted.spliterator(), false).map(row -> row.f0).iterator();
     }
 
     private boolean haveSamePartners(RowData old, RowData row, boolean isLeft) throws Exception {

@@ -20,8 +20,8 @@ import org.apache.flink.table.runtime.operators.rank.AppendOnlyTopNFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which rows of a GROUP BY or a Top-N go into a {@link Batch}: those that come fast, and
- * only while enough of them merge. All others reach the operator at once.
+ * Decides which rows of an operator go into a {@link Batch}: those that come fast, and only while
+ * enough of them merge. All others reach the operator at once.
  *
  * <p>The caller ends a batch when it is full, an interval after its first row, and before it passes
  * on a barrier or a watermark or evicts a key.
@@ -75,19 +75,27 @@ public final class Folding implements BundleTriggerCallback {
             Wrapped wrapped,
             Duration interval,
             @Nullable KeyCache cache,
+            boolean feedsJoin,
             Consumer<StreamRecord<RowData>> output) {
         // Batch execution forgets the state of a key once another is selected.
         if (interval.toMillis() == 0
-                || host.getKeyedStateBackend() instanceof BatchExecutionKeyedStateBackend
-                || !(wrapped.operator() instanceof KeyedProcessOperator<?, ?, ?> keyed)
-                || SqlInternals.expiresState(keyed.getUserFunction())) {
+                || host.getKeyedStateBackend() instanceof BatchExecutionKeyedStateBackend) {
+            return null;
+        }
+        Object logic =
+                wrapped.operator() instanceof KeyedProcessOperator<?, ?, ?> keyed
+                        ? keyed.getUserFunction()
+                        : wrapped.operator();
+        if (SqlInternals.expiresState(logic)) {
             return null;
         }
         Batch batch = null;
-        if (keyed.getUserFunction() instanceof GroupAggFunction groups) {
+        if (logic instanceof GroupAggFunction groups) {
             batch = new GroupBatch(AggregateParts.of(groups), cache, output);
-        } else if (keyed.getUserFunction() instanceof AppendOnlyTopNFunction topN) {
+        } else if (logic instanceof AppendOnlyTopNFunction topN) {
             batch = TopNParts.of(topN).map(parts -> new TopNBatch(parts, wrapped)).orElse(null);
+        } else if (cache != null) {
+            batch = new ChangelogBatches(host, wrapped, cache).create(feedsJoin);
         }
         if (batch == null) {
             return null;
@@ -105,19 +113,25 @@ public final class Folding implements BundleTriggerCallback {
     }
 
     /** Offers a row of the current key. If it is not taken, the batch is empty. */
-    public boolean takes(RowData key, RowData row) throws Exception {
+    public boolean takes(int input, RowData key, RowData row) throws Exception {
         if (++rowsSinceReading == BUSY_ROWS) {
             long now = clock.getAsLong();
             isBusy = now - lastReading <= intervalMillis;
             lastReading = now;
             rowsSinceReading = 0;
         }
-        if (rows == 0 && !takesAll && (--rowsToPass >= 0 || !isStillBusy())) {
+        if (rows == 0 && !startsWith(row)) {
             return false;
         }
         rows++;
-        batch.add(key, row);
+        batch.add(input, key, row);
         return true;
+    }
+
+    private boolean startsWith(RowData row) {
+        return (takesAll || --rowsToPass < 0)
+                && batch.canStartWith(row)
+                && (takesAll || isStillBusy());
     }
 
     /** The first row after a burst does not wait. */
@@ -133,8 +147,7 @@ public final class Folding implements BundleTriggerCallback {
     @Override
     public void finishBundle() throws Exception {
         if (rows > 0) {
-            // A batch costs about as much as a quarter of its rows.
-            rowsToPass = 4L * batch.size() > 3L * rows ? (long) PAUSE * rows : 0;
+            rowsToPass = batch.hasPaid(rows) ? 0 : (long) PAUSE * rows;
             rows = 0;
             batch.drain(keys);
         }

@@ -31,14 +31,15 @@ public final class FoldingLayer extends Layer {
 
     @Override
     protected void open() {
-        folding = Folding.of(host, wrapped, interval, null, output::collect);
+        folding = Folding.of(host, wrapped, interval, null, false, output::collect);
     }
 
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // The task fails if the callback throws.
     protected void processElement(int input, StreamRecord<RowData> record) throws Exception {
         wrapped.selectKey(input, record);
-        if (folding == null || !folding.takes((RowData) host.getCurrentKey(), record.getValue())) {
+        if (folding == null
+                || !folding.takes(input, (RowData) host.getCurrentKey(), record.getValue())) {
             wrapped.processSelected(input, record);
             return;
         }

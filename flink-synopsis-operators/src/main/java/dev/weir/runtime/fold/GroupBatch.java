@@ -97,7 +97,7 @@ final class GroupBatch implements Batch {
 
     @Override
     @SuppressWarnings("ReferenceEquality")
-    public void add(RowData key, RowData row) throws Exception {
+    public void add(int input, RowData key, RowData row) throws Exception {
         Group group = cache == null ? search(key) : attachedTo(key, cache);
         if (group != loaded) {
             load(group);

@@ -50,7 +50,7 @@ public final class MiniBatchGroups extends MapBundleFunction<RowData, Object, Ro
 
     @Override
     public Object addInput(@Nullable Object unused, RowData row) throws Exception {
-        batch.add(cache.current().key(), row);
+        batch.add(0, cache.current().key(), row);
         return this;
     }
 

@@ -37,7 +37,7 @@ final class TopNBatch implements Batch {
     }
 
     @Override
-    public void add(RowData key, RowData row) throws Exception {
+    public void add(int input, RowData key, RowData row) throws Exception {
         List<Ranked> rows = best.computeIfAbsent(key, any -> new ArrayList<>());
         RowData sortKey = flinks.sortKeys().getKey(row);
         int place = placeOf(sortKey, rows);

@@ -1,4 +1,4 @@
-/** Folds the changes that a busy GROUP BY or Top-N makes to one key into their net effect. */
+/** Folds the changes of one key in a busy GROUP BY, Top-N or join into their net effect. */
 @NullMarked
 package dev.weir.runtime.fold;
 

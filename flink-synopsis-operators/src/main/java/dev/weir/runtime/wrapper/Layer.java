@@ -30,7 +30,11 @@ public abstract class Layer implements Serializable {
         host = node;
         wrapped = operator;
         output = out;
+        setUp();
     }
+
+    /** Is called while the task builds its chain, and still has the configuration of that. */
+    protected void setUp() {}
 
     /** The timers that a keyed operator is given. */
     protected <K> InternalTimeServiceManager<K> timersFor(InternalTimeServiceManager<K> all) {

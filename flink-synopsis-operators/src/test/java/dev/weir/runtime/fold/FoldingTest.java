@@ -22,7 +22,7 @@ class FoldingTest {
         private long bytesPerKey;
 
         @Override
-        public void add(RowData key, RowData row) {
+        public void add(int input, RowData key, RowData row) {
             keys.add(key);
         }
 
@@ -51,7 +51,7 @@ class FoldingTest {
         int taken = 0;
         for (int i = 1; i <= rows; i++) {
             RowData key = GenericRowData.of(keys.applyAsInt(i));
-            if (folding.takes(key, key)) {
+            if (folding.takes(0, key, key)) {
                 taken++;
             } else {
                 assertThat(batch.size()).as("rows that this one overtakes").isZero();
