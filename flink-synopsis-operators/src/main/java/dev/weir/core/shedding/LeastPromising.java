@@ -35,6 +35,9 @@ final class LeastPromising implements Victims {
 
     private static final int SPARSE = 7;
 
+    /** From this many rows on, they and their counts outgrow the processor's cache. */
+    private static final int LARGE_POOL = 1 << 14;
+
     private final RowPool pool = new RowPool();
     private final KeyFrequencies frequencies;
     private final MatchRates rates;
@@ -47,6 +50,9 @@ final class LeastPromising implements Victims {
     private int partnersClass = -1;
 
     private long partnersKey;
+
+    private HeldRow[] candidates = {};
+    private int candidatesLeft;
 
     /** What the victims of the last full draws were worth for their size. */
     private final double[] poorest = new double[3];
@@ -156,7 +162,7 @@ final class LeastPromising implements Victims {
         HeldRow worst = pool.newestOrAny();
         double least = worthOf(worst) / worst.size;
         for (int i = 0; i < RowPool.CANDIDATES && least > bar; i++) {
-            HeldRow row = pool.any();
+            HeldRow row = nextCandidate();
             double own = worthOf(row) / row.size;
             if (own < least) {
                 least = own;
@@ -166,7 +172,24 @@ final class LeastPromising implements Victims {
         return worst;
     }
 
-    private HeldRow worstOfFullDraw() {
+    /** A random row. In a large pool they are drawn ahead, which brings them into the cache. */
+    private HeldRow nextCandidate() {
+        if (pool.size() < LARGE_POOL) {
+            return pool.any();
+        }
+        while (true) {
+            if (candidatesLeft == 0) {
+                candidates = drawAndCount().clone();
+                candidatesLeft = RowPool.CANDIDATES;
+            }
+            HeldRow row = candidates[candidatesLeft--];
+            if (pool.holds(row)) {
+                return row;
+            }
+        }
+    }
+
+    private HeldRow[] drawAndCount() {
         // Each step misses the processor's cache for every row. In short loops, the misses overlap.
         HeldRow[] rows = pool.draw();
         for (int i = 0; i < rows.length; i++) {
@@ -176,6 +199,11 @@ final class LeastPromising implements Victims {
         for (int i = 0; i < rows.length; i++) {
             counts[i] = frequencies.countOf(sides[i], keys[i]);
         }
+        return rows;
+    }
+
+    private HeldRow worstOfFullDraw() {
+        HeldRow[] rows = drawAndCount();
         return pool.worst(
                 i ->
                         rates.worthOf(

@@ -38,6 +38,10 @@ final class RowPool {
         return size;
     }
 
+    boolean holds(HeldRow row) {
+        return row.equals(rows[row.slot]);
+    }
+
     HeldRow any() {
         return rows[random.nextInt(size)];
     }

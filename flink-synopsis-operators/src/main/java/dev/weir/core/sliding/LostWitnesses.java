@@ -30,7 +30,7 @@ final class LostWitnesses implements LossEstimate {
     LostWitnesses(SampleContext context, long maxBytes) {
         this.context = context;
         this.maxBytes = maxBytes;
-        rows = new RowSample(context.clocks);
+        rows = new RowSample(context.clocks, maxBytes);
         canHaveLost = !context.spec.windows().isEmpty();
     }
 

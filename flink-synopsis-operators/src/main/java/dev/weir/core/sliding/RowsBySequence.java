@@ -81,7 +81,9 @@ final class RowsBySequence {
         table[slot] = row;
     }
 
+    /** Rows that come together mostly go together, and so get neighbouring slots. */
     private int slotOf(long sequence) {
-        return (int) ((sequence * 0x9E3779B97F4A7C15L) >>> Integer.SIZE) & (table.length - 1);
+        long run = ((sequence >>> 6) * 0x9E3779B97F4A7C15L) >>> Integer.SIZE;
+        return (int) (run + (sequence & 63)) & (table.length - 1);
     }
 }

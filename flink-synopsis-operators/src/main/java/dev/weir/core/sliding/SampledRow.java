@@ -37,6 +37,9 @@ final class SampledRow {
 
     boolean isRemoved;
 
+    /** Whether its sample has let go of it as well. */
+    boolean isEvicted;
+
     SampledRow(int side, long key, int keyGroup, long lastMatch, @Nullable StoredRow row) {
         this.side = side;
         this.key = key;

@@ -63,7 +63,7 @@ final class WeightedSample {
     WeightedSample(SampleContext context, long maxBytes) {
         this.context = context;
         this.maxBytes = maxBytes;
-        rows = new RowSample(context.clocks);
+        rows = new RowSample(context.clocks, maxBytes);
     }
 
     double pairs() {
