@@ -36,6 +36,9 @@ public final class Page {
 
     private static final int GUESSED_RECORD_BYTES = 32;
 
+    /** So few bytes are worth copying, to have them beside their page in memory. */
+    private static final int TINY_BYTES = 256;
+
     public static final Page EMPTY_ROOT = new Page(true, new byte[0], new int[0], 0, 0);
 
     private final boolean leaf;
@@ -211,7 +214,7 @@ public final class Page {
         for (int gone = position; gone < position + count; gone++) {
             live -= lengthOf(gone);
         }
-        boolean isWasteful = live < bytes.length / 4;
+        boolean isWasteful = live < bytes.length / 4 || live <= TINY_BYTES;
         return new Page(
                 leaf, isWasteful ? compacted(shorter, -1, live) : bytes, shorter, live, lastId);
     }

@@ -17,6 +17,7 @@ import dev.weir.runtime.LastingAdmission.Loss;
 import dev.weir.runtime.OperatorClock;
 import dev.weir.runtime.adopt.ForeignState;
 import dev.weir.runtime.sliding.DeadlineTimers;
+import dev.weir.runtime.sliding.OutputTime;
 import dev.weir.runtime.state.KeyedPages;
 import dev.weir.runtime.state.StoredTotal;
 import java.util.List;
@@ -51,6 +52,7 @@ public final class SharedJoinOperator extends AbstractStreamOperator<RowData>
     private transient SharedRestore restore;
     private transient KeyedPages<RowData> pages;
     private transient OperatorClock clock;
+    private transient OutputTime outputTime;
     private transient Clocks clocks;
     private transient LastingAdmission<Arrival> admission;
     private transient DeadlineTimers<RowData> timers;
@@ -59,7 +61,6 @@ public final class SharedJoinOperator extends AbstractStreamOperator<RowData>
     private transient Counts counts;
     private transient StoredTotal held;
     private transient long lastSequence;
-    private transient boolean outputIsIdle;
 
     public SharedJoinOperator(SharedPlan plan) {
         this.plan = plan;
@@ -72,10 +73,12 @@ public final class SharedJoinOperator extends AbstractStreamOperator<RowData>
         restore = new SharedRestore(plan, store);
         pages = new KeyedPages<>();
         pages.open(getKeyedStateBackend(), "a store that several joins share");
+        pages.cacheOnHeapToo();
         List<String> names = spec.sides().stream().map(SideSpec::name).toList();
         clock =
                 new OperatorClock(
                         this, store, "clocks", names, spec.lateness().rows(), this::catchUp);
+        outputTime = new OutputTime(output, clock, spec.kind(), plan.watermarkDelay());
         restore.widen(clock.progress());
         clocks =
                 new Clocks(
@@ -86,7 +89,9 @@ public final class SharedJoinOperator extends AbstractStreamOperator<RowData>
         admission =
                 new LastingAdmission<>(
                         this, store, spec.lateness().rows(), spec.dropsViolations(), Loss.values());
-        timers = new DeadlineTimers<>(this, spec, clocks, (side, time) -> join.expire(side, time));
+        timers =
+                new DeadlineTimers<>(
+                        this, spec, clocks, pages, (side, time) -> join.expire(side, time));
         if (isOnHeap()) {
             timers.leaveOutOfSnapshots();
         }
@@ -204,10 +209,9 @@ public final class SharedJoinOperator extends AbstractStreamOperator<RowData>
         clock.end(inputId - 1);
     }
 
-    /** Watermarks and idleness leave as they leave a {@code SlidingJoinOperator}. */
     private boolean catchUp(ShouldStopAdvancingFn stop) throws Exception {
         Progress progress = clock.progress();
-        setIdle(outputIsIdle && progress.isQuiet());
+        outputTime.beforeEviction();
         if (!timers.catchUp(stop)) {
             return false;
         }
@@ -216,20 +220,8 @@ public final class SharedJoinOperator extends AbstractStreamOperator<RowData>
         } else if (progress.hasEnded() && padsRows()) {
             forEachKey(join::finish);
         }
-        clock.forward(output, clock.delayedBy(plan.watermarkDelay()));
-        boolean holdsWatermarkBack =
-                entriesHeld() > 0
-                        && plan.watermarkDelay() > 0
-                        && (progress.hasEnded(0) || progress.hasEnded(1) || padsRows());
-        setIdle(progress.isQuiet() && !holdsWatermarkBack);
+        outputTime.forward(entriesHeld());
         return true;
-    }
-
-    private void setIdle(boolean isIdle) {
-        if (isIdle != outputIsIdle) {
-            outputIsIdle = isIdle;
-            output.emitWatermarkStatus(isIdle ? WatermarkStatus.IDLE : WatermarkStatus.ACTIVE);
-        }
     }
 
     @Override

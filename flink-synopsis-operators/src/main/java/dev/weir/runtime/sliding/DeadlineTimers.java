@@ -5,6 +5,7 @@ import dev.weir.core.sliding.Retention.Clock;
 import dev.weir.core.sliding.SlidingJoin;
 import dev.weir.core.sliding.SlidingSpec;
 import dev.weir.runtime.state.KeyTimers;
+import dev.weir.runtime.state.KeyedPages;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
@@ -29,7 +30,11 @@ public final class DeadlineTimers<K> implements SlidingJoin.Timers {
     }
 
     public DeadlineTimers(
-            AbstractStreamOperator<?> operator, SlidingSpec spec, Clocks clocks, Expiry expiry) {
+            AbstractStreamOperator<?> operator,
+            SlidingSpec spec,
+            Clocks clocks,
+            KeyedPages<K> pages,
+            Expiry expiry) {
         this.spec = spec;
         this.clocks = clocks;
         steps = new long[] {spec.expiryStep(0), spec.expiryStep(1)};
@@ -46,6 +51,11 @@ public final class DeadlineTimers<K> implements SlidingJoin.Timers {
                             fire(time, usesProcessingTime(side));
                         }
 
+                        @Override
+                        public void expect(int[] keyHashes, int count) {
+                            pages.prefetch(keyHashes, count);
+                        }
+
                         /** A timer on the other clock is left from before a change of window. */
                         private void fire(long time, boolean isOwn) {
                             if (fireByKey()) {
@@ -55,7 +65,8 @@ public final class DeadlineTimers<K> implements SlidingJoin.Timers {
                             }
                         }
                     };
-            services.add(new KeyTimers<>(operator, "deadlines-" + side, target));
+            services.add(
+                    new KeyTimers<>(operator, "deadlines-" + side, target, pages.hasBinaryKeys()));
         }
     }
 

@@ -55,6 +55,7 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     private transient SlidingRestore restore;
     private transient KeyedPages<K> pages;
     private transient OperatorClock clock;
+    private transient OutputTime outputTime;
     private transient LastingAdmission<Arrival> admission;
     private transient @Nullable ClosedJoinKeys closedKeys;
     private transient Clocks clocks;
@@ -69,7 +70,6 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     private transient long lastSequence;
     private transient int subtasks;
     private transient int readers;
-    private transient boolean outputIsIdle;
 
     /** A join on its own. One in a job comes from {@link SlidingJoinFactory}. */
     public SlidingJoinOperator(SlidingPlan<L, R, O> plan) {
@@ -108,10 +108,15 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
         restore = new SlidingRestore(this, plan, store);
         pages = new KeyedPages<>();
         pages.open(backend, restore.layout());
+        SlidingPlan.SqlKeys keys = plan.sqlKeys();
+        if (keys != null) {
+            pages.cacheOnHeapToo();
+        }
         List<String> names = spec.sides().stream().map(SideSpec::name).toList();
         clock =
                 new OperatorClock(
                         this, store, "clocks", names, spec.lateness().rows(), this::catchUp);
+        outputTime = new OutputTime(output, clock, spec.kind(), plan.watermarkDelay());
         ProcessingTimeService time = getProcessingTimeService();
         clocks =
                 new Clocks(
@@ -132,9 +137,9 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
                                         backend.getCurrentKey(),
                                         task.getMaxNumberOfParallelSubtasks()));
         admission.rejectTo(output, results::recordOf);
-        SlidingPlan.SqlKeys keys = plan.sqlKeys();
+
         closedKeys = keys == null ? null : new ClosedJoinKeys(this, store, spec, keys);
-        timers = new DeadlineTimers<>(this, spec, clocks, this::expire);
+        timers = new DeadlineTimers<>(this, spec, clocks, pages, this::expire);
         restore.takeOverOnHeap(timers);
         File[] folders =
                 getContainingTask().getEnvironment().getIOManager().getSpillingDirectories();
@@ -279,8 +284,7 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     }
 
     private boolean catchUp(ShouldStopAdvancingFn stop) throws Exception {
-        // An idle output drops watermarks, so it turns active before one, and idle after.
-        setIdle(outputIsIdle && clock.progress().isQuiet());
+        outputTime.beforeEviction();
         clocks.raiseFloors();
         if (clock.progress().hasEnded()) {
             restore.endOfInput();
@@ -308,27 +312,7 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
         } else if (clock.progress().hasEnded() && plan.spec().tracksMatches()) {
             forEachKey(join::finish);
         }
-        clock.forward(output, clock.delayedBy(plan.watermarkDelay()));
-        setIdle(clock.progress().isQuiet() && !holdsWatermarkBack());
-    }
-
-    /**
-     * Whether stored rows can still be returned with their old rowtimes. The next operator ignores
-     * the watermark of an idle input, and would take them for late.
-     */
-    private boolean holdsWatermarkBack() {
-        return measured.entriesHeld() > 0
-                && plan.watermarkDelay() > 0
-                && (clock.progress().hasEnded(0)
-                        || clock.progress().hasEnded(1)
-                        || !plan.spec().kind().toleratesLoss());
-    }
-
-    private void setIdle(boolean isIdle) {
-        if (isIdle != outputIsIdle) {
-            outputIsIdle = isIdle;
-            output.emitWatermarkStatus(isIdle ? WatermarkStatus.IDLE : WatermarkStatus.ACTIVE);
-        }
+        outputTime.forward(measured.entriesHeld());
     }
 
     @Override

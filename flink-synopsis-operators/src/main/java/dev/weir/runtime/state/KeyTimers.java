@@ -1,10 +1,7 @@
 package dev.weir.runtime.state;
 
-import java.util.Iterator;
-import java.util.LinkedHashSet;
-import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
+import static dev.weir.runtime.state.KeyIndex.NONE;
+
 import org.apache.flink.runtime.state.KeyedStateBackend;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.runtime.state.VoidNamespaceSerializer;
@@ -14,7 +11,6 @@ import org.apache.flink.streaming.api.operators.InternalTimer;
 import org.apache.flink.streaming.api.operators.InternalTimerService;
 import org.apache.flink.streaming.api.operators.InternalTimerServiceImpl;
 import org.apache.flink.streaming.api.operators.Triggerable;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The timers of the current key. One of event time waits in memory, and reaches Flink's timer
@@ -29,22 +25,17 @@ public final class KeyTimers<K> {
     /** There Flink's timers take as much, and this only limits the work before a snapshot. */
     private static final long MOST_BYTES_ON_HEAP = 4 * MOST_BYTES;
 
-    /** The entries of a timer and of its time, and the objects around a key's bytes. */
-    private static final int BYTES_PER_TIMER = 240;
+    /** As many as the first three levels of the queue's heap hold. */
+    private static final int LOOK_AHEAD = 21;
 
     private final AbstractStreamOperator<?> operator;
     private final KeyedStateBackend<K> backend;
     private final Target target;
     private final InternalTimerService<VoidNamespace> service;
-    private final SerializedKeys<K> serialized;
-
-    /** For each time, its keys in their order. Those that are set or fire together lie together. */
-    private final NavigableMap<Long, Keys<K>> waiting = new TreeMap<>();
-
-    // The keys that were last added to. Most timers come in order, and many share a time.
-    private @Nullable Keys<K> latest;
-    private long latestTime;
-
+    private final CurrentKey<K> key;
+    private TimerQueue<K> waiting;
+    private final int[] ahead = new int[LOOK_AHEAD];
+    private long fired;
     private long room;
     private boolean isLimited = true;
 
@@ -53,39 +44,44 @@ public final class KeyTimers<K> {
         void onEventTime(long time) throws Exception;
 
         default void onProcessingTime(long time) throws Exception {}
-    }
 
-    @SuppressWarnings("serial") // It is never serialized.
-    private static final class Keys<K> extends LinkedHashSet<K> {
-        private int mostHeld;
-
-        Keys() {
-            super(2);
-        }
-
-        @Override
-        public boolean add(K key) {
-            mostHeld = Math.max(mostHeld, size() + 1);
-            return super.add(key);
-        }
+        /**
+         * Is shown the first so many hashes of keys that may fire soon, for {@link
+         * KeyedPages#prefetch}.
+         */
+        default void expect(int[] keyHashes, int count) {}
     }
 
     /** Takes the name of Flink's timer service. */
     public KeyTimers(AbstractStreamOperator<?> operator, String name, Target target) {
+        this(operator, name, target, false);
+    }
+
+    /** Also takes whether the keys are SQL's binary rows, which are nothing but their bytes. */
+    public KeyTimers(
+            AbstractStreamOperator<?> operator, String name, Target target, boolean hasBinaryKeys) {
         this(
                 operator,
                 name,
                 target,
+                hasBinaryKeys,
                 operator.getKeyedStateBackend().isSafeToReuseKVState()
                         ? MOST_BYTES
                         : MOST_BYTES_ON_HEAP);
     }
 
-    KeyTimers(AbstractStreamOperator<?> operator, String name, Target target, long mostBytes) {
+    KeyTimers(
+            AbstractStreamOperator<?> operator,
+            String name,
+            Target target,
+            boolean hasBinaryKeys,
+            long mostBytes) {
         this.operator = operator;
         this.target = target;
         backend = operator.getKeyedStateBackend();
-        serialized = new SerializedKeys<>(backend.getKeySerializer());
+        // Only where the backend serializes its keys can they be objects that a source reuses.
+        key = new CurrentKey<>(backend, hasBinaryKeys || backend.isSafeToReuseKVState());
+        waiting = new TimerQueue<>(key);
         service =
                 operator.getInternalTimerService(
                         name, VoidNamespaceSerializer.INSTANCE, new StoredTimers());
@@ -108,32 +104,24 @@ public final class KeyTimers<K> {
             service.registerEventTimeTimer(VoidNamespace.INSTANCE, time);
             return;
         }
-        if (latest == null || latestTime != time) {
-            latest = waiting.computeIfAbsent(time, absent -> new Keys<>());
-            latestTime = time;
-        }
-        K key = backend.getCurrentKey();
-        // Only where the backend serializes its keys can they be objects that a source reuses.
-        if (backend.isSafeToReuseKVState() && !latest.contains(key)) {
-            key = backend.getKeySerializer().copy(key);
-        }
-        if (latest.add(key)) {
-            room -= bytesOf(key);
+        int timer = waiting.add(time);
+        if (timer != NONE) {
+            room -= bytesOf(timer);
         }
     }
 
     /** Counts those that Flink's timer service does not know of. */
     public int countInMemory() {
-        return waiting.values().stream().mapToInt(Keys::size).sum();
+        return waiting.size();
     }
 
-    private int bytesOf(K key) {
-        return isLimited ? BYTES_PER_TIMER + serialized.lengthOf(key) : 0;
+    private int bytesOf(int timer) {
+        return isLimited ? waiting.index().weightOf(timer) : 0;
     }
 
     /** A timer that has been set more than once may still fire. */
     public void delete(long time) {
-        if (!forget(backend.getCurrentKey(), time)) {
+        if (!forget(time)) {
             service.deleteEventTimeTimer(VoidNamespace.INSTANCE, time);
         }
     }
@@ -153,29 +141,25 @@ public final class KeyTimers<K> {
         }
         // One at a time, as each can set an earlier one, in either place, than the next known.
         while (!operator.getContainingTask().isCanceled()) {
-            Map.Entry<Long, Keys<K>> first = waiting.firstEntry();
-            Map.Entry<Long, Keys<K>> due = first == null || first.getKey() > time ? null : first;
-            boolean isNoneStored =
-                    stored.tryAdvanceWatermark(due == null ? time : due.getKey(), () -> true);
-            if (isNoneStored && due == null) {
-                return true;
-            } else if (isNoneStored && due != null) {
-                fireFirst(due.getKey(), due.getValue());
+            int first = waiting.first();
+            boolean isDue = first != NONE && waiting.index().numberOf(first) <= time;
+            long next = isDue ? waiting.index().numberOf(first) : time;
+            if (stored.tryAdvanceWatermark(next, () -> true)) {
+                if (!isDue) {
+                    return true;
+                }
+                if (fired++ % ahead.length == 0) {
+                    target.expect(ahead, waiting.lookAhead(ahead));
+                }
+                operator.setCurrentKey(waiting.index().keyOf(first));
+                remove(first);
+                target.onEventTime(next);
             }
             if (stop.test()) {
                 return false;
             }
         }
         return true;
-    }
-
-    private void fireFirst(long time, Keys<K> keys) throws Exception {
-        Iterator<K> inOrder = keys.iterator();
-        K key = inOrder.next();
-        inOrder.remove();
-        removed(key, time, keys);
-        operator.setCurrentKey(key);
-        target.onEventTime(time);
     }
 
     /**
@@ -185,49 +169,37 @@ public final class KeyTimers<K> {
     public void flush() {
         K current = backend.getCurrentKey();
         waiting.forEach(
-                (time, keys) -> {
-                    for (K key : keys) {
-                        operator.setCurrentKey(key);
-                        service.registerEventTimeTimer(VoidNamespace.INSTANCE, time);
-                        room += bytesOf(key);
-                    }
+                timer -> {
+                    operator.setCurrentKey(waiting.index().keyOf(timer));
+                    service.registerEventTimeTimer(
+                            VoidNamespace.INSTANCE, waiting.index().numberOf(timer));
+                    room += bytesOf(timer);
                 });
-        waiting.clear();
-        latest = null;
+        waiting = new TimerQueue<>(key);
         if (current != null) {
             operator.setCurrentKey(current);
         }
     }
 
-    private boolean forget(K key, long time) {
-        Keys<K> keys = waiting.get(time);
-        if (keys == null || !keys.remove(key)) {
-            return false;
+    private boolean forget(long time) {
+        int timer = waiting.size() == 0 ? NONE : waiting.index().find(time);
+        if (timer != NONE) {
+            remove(timer);
         }
-        removed(key, time, keys);
-        if (!keys.isEmpty() && keys.size() < keys.mostHeld / 4) {
-            // A hash table never shrinks, and one timer must not keep that of many.
-            Keys<K> fewer = new Keys<>();
-            keys.forEach(fewer::add);
-            waiting.put(time, fewer);
-            latest = null;
-        }
-        return true;
+        return timer != NONE;
     }
 
-    private void removed(K key, long time, Keys<K> others) {
-        room += bytesOf(key);
-        if (others.isEmpty()) {
-            waiting.remove(time);
-            latest = null;
-        }
+    private void remove(int timer) {
+        room += bytesOf(timer);
+        waiting.remove(timer);
+        waiting = waiting.compacted();
     }
 
     private final class StoredTimers implements Triggerable<K, VoidNamespace> {
         @Override
         public void onEventTime(InternalTimer<K, VoidNamespace> timer) throws Exception {
             // It can be in both places, and then fires here first.
-            forget(timer.getKey(), timer.getTimestamp());
+            forget(timer.getTimestamp());
             target.onEventTime(timer.getTimestamp());
         }
 

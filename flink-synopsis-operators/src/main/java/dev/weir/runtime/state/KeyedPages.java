@@ -1,20 +1,23 @@
 package dev.weir.runtime.state;
 
+import static dev.weir.runtime.state.KeyIndex.NONE;
+
 import dev.weir.core.tree.Page;
 import dev.weir.core.tree.PageStore;
 import dev.weir.runtime.cache.StoredHashes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.api.java.tuple.Tuple2;
+import org.apache.flink.runtime.state.InternalKeyContext;
 import org.apache.flink.runtime.state.KeyedStateBackend;
+import org.apache.flink.runtime.state.heap.HeapKeyedStateBackend;
 import org.apache.flink.runtime.state.internal.InternalValueState;
 import org.apache.flink.util.function.ThrowingConsumer;
 import org.jspecify.annotations.Nullable;
@@ -24,7 +27,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A backend that serializes on every access, such as RocksDB, gets a write-back cache of at most
  * {@link #CACHED_BYTES}. It must be flushed before each snapshot. A tree that comes and goes
- * between two snapshots then never reaches the backend, which is not even asked for it.
+ * between two snapshots then never reaches the backend, which is not even asked for it. The heap
+ * backend gets one only {@linkplain #cacheOnHeapToo on request}.
  */
 public final class KeyedPages<K> implements PageStore {
     public static final String USUAL_NAME = "pages";
@@ -33,15 +37,29 @@ public final class KeyedPages<K> implements PageStore {
     private static final long CACHED_BYTES =
             Math.min(32 << 20, Runtime.getRuntime().maxMemory() / 32);
 
-    /** What the cache's own objects take for each page. */
-    private static final int BYTES_PER_ENTRY = 200;
-
     /** Restored state with more pages is not read through to learn its keys. */
     private static final int MOST_PAGES_SURVEYED = 50_000;
 
+    // The flags of an entry. One whose page the backend has no version of needs no tombstone.
+    private static final int CACHED = 1;
+    private static final int USED = 2;
+    private static final int DIRTY = 4;
+    private static final int STORED = 8;
+
     private final String name;
-    private final Map<Address<K>, Cached> cache = new LinkedHashMap<>(16, 0.75f, true);
+
+    // For each entry of the index. A key that is read from its bytes may have another hash.
+    private @Nullable Page[] cached = {};
+    private byte[] flags = {};
+    private short[] keyGroups = {};
+
     private long cachedBytes;
+
+    @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping reads.
+    private int touched;
+
+    /** Goes round the entries, to evict one that has not been used since it last came by. */
+    private int hand;
 
     @SuppressWarnings("NullAway.Init") // Set by open.
     private KeyedStateBackend<K> backend;
@@ -50,9 +68,14 @@ public final class KeyedPages<K> implements PageStore {
     private InternalValueState<K, Long, Page> state;
 
     @SuppressWarnings("NullAway.Init") // Set by open.
-    private SerializedKeys<K> serialized;
+    private CurrentKey<K> current;
 
+    @SuppressWarnings("NullAway.Init") // Set by open.
+    private KeyIndex<K> index;
+
+    private boolean serializes;
     private boolean caches;
+    private boolean hasBinaryKeys;
 
     /** The keys whose root the backend has. Null if they are not known. */
     private @Nullable StoredHashes storedRoots;
@@ -60,23 +83,7 @@ public final class KeyedPages<K> implements PageStore {
     // Every operation on a tree starts at its root, so that is kept until the key changes.
     private @Nullable K keyOfRoot;
     private @Nullable Page root;
-    private @Nullable Cached cachedRoot;
-
-    private record Address<K>(K key, long id) {}
-
-    private static final class Cached {
-        private @Nullable Page page;
-        private boolean dirty;
-
-        /** Whether the backend has a version. If not, it needs no tombstone. */
-        private boolean isStored;
-
-        private int keyBytes;
-
-        int weight() {
-            return BYTES_PER_ENTRY + keyBytes + (page == null ? 0 : page.weight());
-        }
-    }
+    private int rootEntry;
 
     public KeyedPages() {
         this(USUAL_NAME);
@@ -100,12 +107,27 @@ public final class KeyedPages<K> implements PageStore {
                 keyedBackend.getOrCreateKeyedState(
                         LongSerializer.INSTANCE, new ValueStateDescriptor<>(name, serializer));
         backend = keyedBackend;
-        serialized = new SerializedKeys<>(keyedBackend.getKeySerializer());
+        current = new CurrentKey<>(keyedBackend, true);
+        index = new KeyIndex<>(current);
         state = (InternalValueState<K, Long, Page>) pages;
-        caches = keyedBackend.isSafeToReuseKVState();
+        serializes = keyedBackend.isSafeToReuseKVState();
+        caches = serializes;
         storedRoots = caches ? surveyRoots() : null;
         // The next key can be the same object with another value.
         keyedBackend.registerKeySelectionListener(key -> keyOfRoot = null);
+    }
+
+    /**
+     * Caches in front of the heap backend as well, for an owner whose keys are SQL's binary rows
+     * and whose trees mostly go again before the next snapshot. Only the entries count against the
+     * limit there, and what does not fit goes straight to the backend. It must follow {@code open}.
+     */
+    public void cacheOnHeapToo() {
+        hasBinaryKeys = true;
+        if (backend instanceof HeapKeyedStateBackend) {
+            caches = true;
+            storedRoots = surveyRoots();
+        }
     }
 
     private @Nullable StoredHashes surveyRoots() {
@@ -115,7 +137,7 @@ public final class KeyedPages<K> implements PageStore {
             for (int seen = 0; seen < MOST_PAGES_SURVEYED && pages.hasNext(); seen++) {
                 Tuple2<K, Long> page = pages.next();
                 if (page.f1 == ROOT) {
-                    roots.add(serialized.hashOf(page.f0));
+                    roots.add(current.hashOf(page.f0));
                 }
             }
             return pages.hasNext() ? null : roots;
@@ -127,45 +149,77 @@ public final class KeyedPages<K> implements PageStore {
         if (isKnownRoot(id)) {
             return root;
         }
-        if (!caches) {
-            Page page = load(id);
-            noteRoot(id, page, null);
-            return page;
+        int entry = caches ? index.find(id) : NONE;
+        Page page = null;
+        if (entry != NONE) {
+            page = cached[entry];
+            flags[entry] |= USED;
+        } else if (mayBeStored(id)) {
+            page = load(id);
+            if (serializes || (page != null && admitsMore())) {
+                entry = admit(id, page);
+            }
         }
-        Cached cached = cache.get(new Address<>(backend.getCurrentKey(), id));
-        if (cached == null && mayBeStored(id)) {
-            cached = admit(id, load(id));
-        }
-        Page page = cached == null ? null : cached.page;
-        noteRoot(id, page, cached);
+        noteRoot(id, page, entry);
         trim();
         return page;
     }
 
     @Override
     public void write(long id, @Nullable Page page) {
-        if (!caches) {
+        int entry = isKnownRoot(id) ? rootEntry : caches ? index.find(id) : NONE;
+        if (entry == NONE && !admitsMore()) {
+            storedRoots = null;
             store(id, page);
-            noteRoot(id, page, null);
+            noteRoot(id, page, NONE);
             return;
         }
-        Cached cached = cachedForWriting(id);
-        cachedBytes -= cached.weight();
-        if (page == null && !cached.isStored && (id != ROOT || !mayBeStored(id))) {
-            cache.remove(new Address<>(backend.getCurrentKey(), id));
-            noteRoot(id, null, null);
-            return;
+        if (entry == NONE) {
+            // A root that is not cached is what the backend has.
+            entry = admit(id, isKnownRoot(id) ? root : mayBeStored(id) ? load(id) : null);
         }
-        cached.page = page;
-        cached.dirty = page != null || cached.isStored;
-        cachedBytes += cached.weight();
-        noteRoot(id, page, cached);
+        cachedBytes += weightOf(page) - weightOf(cached[entry]);
+        cached[entry] = page;
+        boolean isStored = has(entry, STORED);
+        flags[entry] =
+                (byte) (CACHED | USED | (isStored ? STORED | DIRTY : page == null ? 0 : DIRTY));
+        if (page == null && (!serializes || (!isStored && (id != ROOT || !mayBeStored(id))))) {
+            if (isStored) {
+                writeBack(entry);
+            }
+            evict(entry);
+            entry = NONE;
+        }
+        noteRoot(id, page, entry);
         trim();
+    }
+
+    /**
+     * Brings the cached roots of some keys into the processor's cache, and spoils the array. In
+     * short loops the misses overlap, where each key on its own would wait for four in a row.
+     */
+    public void prefetch(int[] keyHashes, int count) {
+        for (int i = 0; i < count; i++) {
+            keyHashes[i] = index.guess(keyHashes[i], ROOT);
+        }
+        for (int i = 0; i < count; i++) {
+            int entry = keyHashes[i];
+            Page page = entry == NONE ? null : cached[entry];
+            if (page != null) {
+                byte[] bytes = page.bytes();
+                touched += index.keyHashOf(entry) + flags[entry] + page.size() + bytes.length;
+            }
+        }
     }
 
     /** The length of the current key in a snapshot. */
     public int keyBytes() {
-        return serialized.lengthOf(backend.getCurrentKey());
+        return current.length();
+    }
+
+    /** Whether its owner has said that keys are SQL's binary rows. */
+    public boolean hasBinaryKeys() {
+        return hasBinaryKeys;
     }
 
     /** The keys that have a tree, if nothing has been written since the last flush. */
@@ -180,7 +234,7 @@ public final class KeyedPages<K> implements PageStore {
         flush();
         try (Stream<K> keys = backend.getKeys(name, ROOT)) {
             // The heap backend's map must not change under its iterator, and holds the keys anyway.
-            Iterator<K> each = caches ? keys.iterator() : keys.toList().iterator();
+            Iterator<K> each = serializes ? keys.iterator() : keys.toList().iterator();
             while (each.hasNext()) {
                 action.accept(each.next());
             }
@@ -189,7 +243,18 @@ public final class KeyedPages<K> implements PageStore {
 
     /** Writes every changed page to the backend. */
     public void flush() {
-        cache.forEach(this::writeBack);
+        K selected = backend.getCurrentKey();
+        boolean hasWritten = false;
+        for (int entry = 0; entry < flags.length; entry++) {
+            if (has(entry, DIRTY)) {
+                select(entry);
+                writeBack(entry);
+                hasWritten = true;
+            }
+        }
+        if (hasWritten) {
+            backend.setCurrentKey(selected);
+        }
     }
 
     @SuppressWarnings("ReferenceEquality")
@@ -197,72 +262,99 @@ public final class KeyedPages<K> implements PageStore {
         return id == ROOT && keyOfRoot != null && keyOfRoot == backend.getCurrentKey();
     }
 
-    private void noteRoot(long id, @Nullable Page page, @Nullable Cached cached) {
+    private void noteRoot(long id, @Nullable Page page, int entry) {
         if (id == ROOT) {
             keyOfRoot = backend.getCurrentKey();
             root = page;
-            cachedRoot = cached;
+            rootEntry = entry;
         }
     }
 
     private boolean mayBeStored(long id) {
-        return id != ROOT
-                || storedRoots == null
-                || storedRoots.mayContain(serialized.hashOf(backend.getCurrentKey()));
+        return id != ROOT || storedRoots == null || storedRoots.mayContain(current.hash());
     }
 
-    private Cached cachedForWriting(long id) {
-        if (isKnownRoot(id)) {
-            // A root that is not cached is one that the backend lacks.
-            return cachedRoot != null ? cachedRoot : admit(id, null);
-        }
-        Cached cached = cache.get(new Address<>(backend.getCurrentKey(), id));
-        return cached != null ? cached : admit(id, mayBeStored(id) ? load(id) : null);
+    private boolean has(int entry, int flag) {
+        return (flags[entry] & flag) != 0;
+    }
+
+    /** On the heap, to evict a page for another would cost more than to go without. */
+    private boolean admitsMore() {
+        return serializes || (caches && cachedBytes < CACHED_BYTES);
+    }
+
+    private int weightOf(@Nullable Page page) {
+        return serializes && page != null ? page.weight() : 0;
     }
 
     /** Caches what the backend has. */
-    private Cached admit(long id, @Nullable Page stored) {
-        Cached cached = new Cached();
-        cached.page = stored;
-        cached.isStored = stored != null;
-        cached.keyBytes = serialized.lengthOf(backend.getCurrentKey());
-        cachedBytes += cached.weight();
-        // A DataStream's key can be an object that its source reuses.
-        cache.put(
-                new Address<>(backend.getKeySerializer().copy(backend.getCurrentKey()), id),
-                cached);
-        return cached;
+    private int admit(long id, @Nullable Page stored) {
+        int entry = index.add(id);
+        if (entry == cached.length) {
+            cached = Arrays.copyOf(cached, index.capacity());
+            flags = Arrays.copyOf(flags, cached.length);
+            keyGroups = Arrays.copyOf(keyGroups, cached.length);
+        }
+        cached[entry] = stored;
+        flags[entry] = (byte) (CACHED | USED | (stored == null ? 0 : STORED));
+        keyGroups[entry] =
+                (short)
+                        (backend instanceof InternalKeyContext<?> keys
+                                ? keys.getCurrentKeyGroupIndex()
+                                : NONE);
+        cachedBytes += index.weightOf(entry) + weightOf(stored);
+        return entry;
+    }
+
+    private void evict(int entry) {
+        cachedBytes -= index.weightOf(entry) + weightOf(cached[entry]);
+        cached[entry] = null;
+        flags[entry] = 0;
+        index.remove(entry);
+        index.free(entry);
+        if (entry == rootEntry) {
+            keyOfRoot = null;
+        }
     }
 
     private void trim() {
-        while (cachedBytes > CACHED_BYTES) {
-            Iterator<Map.Entry<Address<K>, Cached>> oldestFirst = cache.entrySet().iterator();
-            Map.Entry<Address<K>, Cached> oldest = oldestFirst.next();
-            writeBack(oldest.getKey(), oldest.getValue());
-            cachedBytes -= oldest.getValue().weight();
-            oldestFirst.remove();
-            if (oldest.getValue().equals(cachedRoot)) {
-                keyOfRoot = null;
+        while (serializes && cachedBytes > CACHED_BYTES) {
+            hand = (hand + 1) % flags.length;
+            if (has(hand, USED)) {
+                flags[hand] &= ~USED;
+            } else if (has(hand, CACHED)) {
+                if (has(hand, DIRTY)) {
+                    K selected = backend.getCurrentKey();
+                    select(hand);
+                    writeBack(hand);
+                    backend.setCurrentKey(selected);
+                }
+                evict(hand);
             }
         }
     }
 
-    private void writeBack(Address<K> address, Cached cached) {
-        if (cached.dirty) {
-            K current = backend.getCurrentKey();
-            backend.setCurrentKey(address.key());
-            store(address.id(), cached.page);
-            backend.setCurrentKey(current);
-            if (address.id() == ROOT && storedRoots != null) {
-                if (cached.page == null) {
-                    storedRoots.remove(serialized.hashOf(address.key()));
-                } else if (!cached.isStored) {
-                    storedRoots.add(serialized.hashOf(address.key()));
-                }
-            }
-            cached.dirty = false;
-            cached.isStored = cached.page != null;
+    private void select(int entry) {
+        if (keyGroups[entry] == NONE) {
+            backend.setCurrentKey(index.keyOf(entry));
+        } else {
+            backend.setCurrentKeyAndKeyGroup(index.keyOf(entry), keyGroups[entry]);
         }
+    }
+
+    /** Its key must be the current one. */
+    private void writeBack(int entry) {
+        long id = index.numberOf(entry);
+        Page page = cached[entry];
+        store(id, page);
+        if (id == ROOT && storedRoots != null) {
+            if (page == null) {
+                storedRoots.remove(current.hash());
+            } else if (!has(entry, STORED)) {
+                storedRoots.add(current.hash());
+            }
+        }
+        flags[entry] = (byte) ((flags[entry] & ~(DIRTY | STORED)) | (page == null ? 0 : STORED));
     }
 
     private @Nullable Page load(long id) {

@@ -15,7 +15,7 @@ import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The oracle is a set of timers. */
 class KeyTimersTest {
@@ -24,11 +24,14 @@ class KeyTimersTest {
     private final Set<Due> setTwice = new HashSet<>();
     private final List<Due> fired = new ArrayList<>();
 
+    private boolean isBinary;
+
     private record Due(int key, long time) {}
 
     @ParameterizedTest
-    @ValueSource(longs = {0, 2_000, 1 << 20})
-    void eachFiresOnceAndInOrderWhereverItWaits(long memory) throws Exception {
+    @CsvSource({"0, false", "1000, false", "1000, true", "1000000, false", "1000000, true"})
+    void eachFiresOnceAndInOrderWhereverItWaits(long memory, boolean asBytes) throws Exception {
+        isBinary = asBytes;
         Host host = new Host(memory);
         var harness = start(host, null);
         int all = 0;
@@ -112,6 +115,7 @@ class KeyTimersTest {
                             this,
                             "timers",
                             time -> fired.add(new Due((Integer) getCurrentKey(), time)),
+                            isBinary,
                             memory);
         }
 

@@ -7,6 +7,7 @@ import dev.weir.core.value.Tuple;
 import dev.weir.core.value.Value;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -14,6 +15,7 @@ import java.util.TreeSet;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
+import org.apache.flink.runtime.state.hashmap.HashMapStateBackend;
 import org.apache.flink.state.rocksdb.EmbeddedRocksDBStateBackend;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
@@ -22,21 +24,26 @@ import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** The cache in front of RocksDB, against sets in memory. */
+/** The cache in front of RocksDB or the heap, against sets in memory. Some keys are wide. */
 class KeyedPagesTest {
     private final Random random = new Random(1);
-    private final Map<Integer, TreeSet<Long>> expected = new HashMap<>();
-    private KeyedOneInputStreamOperatorTestHarness<Integer, Integer, Integer> harness;
+    private final Map<String, TreeSet<Long>> expected = new HashMap<>();
+    private KeyedOneInputStreamOperatorTestHarness<String, Integer, Integer> harness;
     private Host host;
+    private boolean isOnHeap;
 
     @AfterEach
     void close() throws Exception {
         harness.close();
     }
 
-    @Test
-    void treesComeAndGoAcrossFlushesAndRestores() throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void treesComeAndGoAcrossFlushesAndRestores(boolean onHeap) throws Exception {
+        isOnHeap = onHeap;
         churn(40, 3, 1);
     }
 
@@ -58,6 +65,32 @@ class KeyedPagesTest {
         assertThat(host.pages.keys()).isEmpty();
     }
 
+    @Tag("thorough")
+    @Test
+    void onTheHeapTreesThatTheCacheHasNoRoomForGoToTheBackend() throws Exception {
+        isOnHeap = true;
+        start(null);
+        int keys = 300_000;
+        IntStream.range(0, keys).forEach(key -> toggle(key, 1, 1));
+        assertThat(harness.numKeyedStateEntries()).isBetween(1, keys - 1);
+        IntStream.range(0, keys / 2).forEach(step -> toggle(random.nextInt(keys), step % 2, 1));
+        host.pages.flush();
+        expected.values().removeIf(TreeSet::isEmpty);
+        assertThat(new HashSet<>(host.pages.keys()).equals(expected.keySet())).isTrue();
+    }
+
+    @Test
+    void onTheHeapARemovedTreeDoesNotWaitForASnapshot() throws Exception {
+        isOnHeap = true;
+        start(null);
+        IntStream.range(0, 200).forEach(record -> toggle(1, record, 1));
+        assertThat(harness.numKeyedStateEntries()).isZero();
+        host.pages.flush();
+        assertThat(harness.numKeyedStateEntries()).isGreaterThan(1);
+        IntStream.range(0, 200).forEach(record -> toggle(1, record, 1));
+        assertThat(harness.numKeyedStateEntries()).isZero();
+    }
+
     private void churn(int keys, int records, int bytes) throws Exception {
         start(null);
         for (int step = 1; step <= 4_000; step++) {
@@ -75,7 +108,8 @@ class KeyedPagesTest {
     }
 
     /** Adds a record or removes it, and compares the key's tree. */
-    private void toggle(int key, long record, int bytes) {
+    private void toggle(int number, long record, int bytes) {
+        String key = "k".repeat(number % 4 == 0 ? 40 : 0) + number;
         host.setCurrentKey(key);
         PagedTree tree = new PagedTree(host.pages);
         TreeSet<Long> records = expected.computeIfAbsent(key, absent -> new TreeSet<>());
@@ -101,8 +135,9 @@ class KeyedPagesTest {
 
     private void start(OperatorSubtaskState saved) throws Exception {
         host = new Host();
-        harness = new KeyedOneInputStreamOperatorTestHarness<>(host, key -> key, Types.INT);
-        harness.setStateBackend(new EmbeddedRocksDBStateBackend());
+        harness = new KeyedOneInputStreamOperatorTestHarness<>(host, String::valueOf, Types.STRING);
+        harness.setStateBackend(
+                isOnHeap ? new HashMapStateBackend() : new EmbeddedRocksDBStateBackend());
         harness.setup();
         if (saved != null) {
             harness.initializeState(saved);
@@ -111,13 +146,14 @@ class KeyedPagesTest {
     }
 
     @SuppressWarnings("serial") // The harness does not serialize it.
-    private static final class Host extends AbstractStreamOperator<Integer>
+    private final class Host extends AbstractStreamOperator<Integer>
             implements OneInputStreamOperator<Integer, Integer> {
-        private final KeyedPages<Integer> pages = new KeyedPages<>();
+        private final KeyedPages<String> pages = new KeyedPages<>();
 
         @Override
         public void open() throws Exception {
             pages.open(getKeyedStateBackend(), "test");
+            pages.cacheOnHeapToo();
         }
 
         @Override
