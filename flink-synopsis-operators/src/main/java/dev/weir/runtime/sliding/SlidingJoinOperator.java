@@ -67,6 +67,7 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     private transient SlidingJoin join;
     private transient SlidingMetrics measured;
     private transient @Nullable EvictionPace pace;
+    private transient @Nullable EvictionRounds rounds;
     private transient long lastSequence;
     private transient int subtasks;
     private transient int readers;
@@ -172,6 +173,9 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
                         closedKeys == null ? Guard.Memory.NONE : closedKeys,
                         () -> lastSequence += subtasks,
                         cap);
+        if (spec.onlyPairs() && !spec.isApproximate() && pace == null && !timers.fireByKey()) {
+            rounds = new EvictionRounds(time, clock::advance);
+        }
         StoredProgress progress = restore.progress();
         measured =
                 new SlidingMetrics(this, spec, join, lineage, isRead, store, progress.isFormat1());
@@ -243,6 +247,9 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
             clock.waitsFor(1 - arrival.side());
         }
         shed();
+        if (rounds != null) {
+            rounds.count();
+        }
     }
 
     private void shed() {
@@ -289,7 +296,11 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
         if (clock.progress().hasEnded()) {
             restore.endOfInput();
         }
-        if (pace == null || clock.progress().hasEnded()) {
+        if (rounds != null && !clock.progress().hasEnded()) {
+            if (!rounds.evictsNowOrLater(timers, stop)) {
+                return false;
+            }
+        } else if (pace == null || clock.progress().hasEnded()) {
             if (!timers.catchUp(stop)) {
                 return false;
             }
@@ -321,6 +332,13 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
             throws Exception {
         timers.flush();
         return super.snapshotState(id, time, options, streams);
+    }
+
+    @Override
+    public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
+        if (rounds != null) {
+            rounds.settle();
+        }
     }
 
     @Override
