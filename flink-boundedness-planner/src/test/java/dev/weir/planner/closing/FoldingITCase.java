@@ -9,8 +9,10 @@ import dev.weir.testing.PlannedQuery;
 import dev.weir.testing.Session;
 import dev.weir.testing.SteppedJob;
 import dev.weir.testing.TestTable;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.LocalDateTime;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -134,6 +136,54 @@ class FoldingITCase {
             assertThat(queries.get(BY_MINUTE).changes()).hasSizeBetween(3_900, 4_100);
             assertThat(queries.get(BY_VALUE).operators()).contains("DeclarationCheck");
             assertThat(queries.get(BY_VALUE).changes().size()).isLessThan(4_300);
+        }
+    }
+
+    /** Partial sums pass the ends of their types, where Flink wraps around or begins again. */
+    @ParameterizedTest
+    @ValueSource(strings = {"hashmap", "rocksdb"})
+    void valuesNearOverflowGiveWhatTheyGiveRowByRow(String backend) throws Exception {
+        Random random = new Random(11);
+        List<Row> rows = new ArrayList<>();
+        for (int n = 0; n < 600; n++) {
+            long id = n / 30 + random.nextInt(3);
+            long sign = random.nextInt(3) == 0 ? -1 : 1;
+            long big = n % 17 == 0 ? Long.MIN_VALUE : sign * (Long.MAX_VALUE - random.nextInt(4));
+            BigDecimal wide = new BigDecimal("9".repeat(38)).multiply(BigDecimal.valueOf(sign));
+            double real = sign * Double.MAX_VALUE / (1 + random.nextInt(3));
+            rows.add(Row.of(id, big, (int) (big >> 32), wide, real, START.plusSeconds(n / 10), n));
+        }
+        TestTable table =
+                TestTable.of(
+                                "a",
+                                "id BIGINT, l BIGINT, v INT, d DECIMAL(38, 0), f DOUBLE,"
+                                        + " ts TIMESTAMP(3), n INT")
+                        .with("WATERMARK FOR ts AS ts")
+                        .holding(rows);
+        String totals =
+                "SELECT id, SUM(l), AVG(l), SUM(v), AVG(v), SUM(d), SUM(f), SUM(DISTINCT l), MIN(l),"
+                        + " MAX(v) FROM a GROUP BY id";
+        String top =
+                "SELECT id, l, n, place FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY id ORDER BY"
+                        + " l, v DESC) AS place FROM a) WHERE place <= 4";
+        String retracted =
+                "SELECT id, SUM(s), MAX(s) FROM (SELECT id, MOD(n, 3), SUM(l) AS s FROM a GROUP BY"
+                        + " id, MOD(n, 3)) GROUP BY id";
+        Session stock = new Session().set("weir.mode", "off").create(table);
+        session.set("pipeline.global-job-parameters", Folding.ALWAYS + ":true")
+                .set("state.backend.type", backend);
+        List.of("min", "max").forEach(end -> session.unset("weir.tables.a.fields.v." + end));
+        try (SteppedJob job = new SteppedJob(session, table)) {
+            Map<String, PlannedQuery> queries = new LinkedHashMap<>();
+            List.of(totals, top, retracted).forEach(query -> queries.put(query, job.add(query)));
+            job.start().send("a", rows.subList(0, 250), 5, DELAY).settle();
+            job.send("a", rows.subList(250, rows.size()), 5, DELAY).finish();
+
+            for (String query : queries.keySet()) {
+                PlannedQuery folded = queries.get(query);
+                assertThat(folded.answer().rows()).as(query).isEqualTo(stock.run(query).rows());
+                assertThat(folded.changes().size()).as(query).isLessThan(rows.size() / 4);
+            }
         }
     }
 
