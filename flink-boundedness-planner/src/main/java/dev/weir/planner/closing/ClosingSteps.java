@@ -62,7 +62,7 @@ public final class ClosingSteps {
                                 planner.getTableConfig(),
                                 ExecutionConfigOptions.TABLE_EXEC_ASYNC_STATE_ENABLED,
                                 false,
-                                translation));
+                                () -> GeneratedCalcs.withWholeMethods(planner.getTableConfig(), translation)));
     }
 
     /** The first keyed operator among the steps of a node, which end with this one. */

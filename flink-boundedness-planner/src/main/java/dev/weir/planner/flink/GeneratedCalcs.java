@@ -5,7 +5,9 @@ import dev.weir.runtime.table.DateTexts;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.configuration.ReadableConfig;
+import java.util.function.Supplier;
+import org.apache.flink.table.api.TableConfig;
+import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryStringData;
 import org.apache.flink.table.runtime.generated.GeneratedClass;
@@ -41,10 +43,23 @@ public final class GeneratedCalcs {
                     "if \\((?=![\\w$]+\\) \\{\\R\\s*(field\\$\\d+) = \\(([\\w.]+)\\)"
                             + " \\(typeSerializer\\$\\d+\\.copy\\(\\1\\)\\);)");
 
+    /**
+     * Flink cuts a method at 4,000 characters, and makes fields of its variables. One of this length
+     * still has fewer than the 8,000 bytes that the JIT compiler takes.
+     */
+    private static final int LONGEST_METHOD = 20_000;
+
     private GeneratedCalcs() {}
 
+    /** Has a step generate its methods whole, unless the user has set their length. */
+    public static <T> T withWholeMethods(TableConfig options, Supplier<T> generation) {
+        var length = TableConfigOptions.MAX_LENGTH_GENERATED_CODE;
+        return Options.with(
+                options, length, options.getOptional(length).orElse(LONGEST_METHOD), generation);
+    }
+
     /** Changes the Calcs whose rows reach a step. */
-    public static void speedUpBelow(Transformation<?> step, ReadableConfig options) {
+    public static void speedUpBelow(Transformation<?> step, TableConfig options) {
         for (Transformation<?> below : step.getTransitivePredecessors()) {
             CodeGenOperatorFactory<?> calc = CalcChain.calcIn(Transformations.factoryOf(below));
             if (calc == null) {
@@ -56,12 +71,21 @@ public final class GeneratedCalcs {
                 code = sparingCopies(rememberingDates(code), hasPlainRows(below));
             }
             if (!code.equals(old.getCode())) {
-                FlinkInternals.replaceCode(
-                        calc,
-                        new GeneratedOperator<>(
-                                old.getClassName(), code, old.getReferences(), options));
+                replaceCode(calc, code, options);
             }
         }
+    }
+
+    private static void replaceCode(
+            CodeGenOperatorFactory<?> calc, String code, TableConfig options) {
+        GeneratedClass<?> old = calc.getGeneratedClass();
+        FlinkInternals.replaceCode(
+                calc,
+                withWholeMethods(
+                        options,
+                        () ->
+                                new GeneratedOperator<>(
+                                        old.getClassName(), code, old.getReferences(), options)));
     }
 
     /** Gives each call of DATE_FORMAT a {@link DateTexts}. */

@@ -1,5 +1,6 @@
 package dev.weir.planner.nodes;
 
+import dev.weir.planner.flink.GeneratedCalcs;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -53,7 +54,7 @@ public abstract class WeirExecNode extends ExecNodeBase<RowData>
 
     @SuppressWarnings("unchecked") // Every stream exec node returns rows.
     protected final Transformation<RowData> translateInput(int input, PlannerBase planner) {
-        return (Transformation<RowData>) getInputEdges().get(input).translateToPlan(planner);
+        return (Transformation<RowData>) GeneratedCalcs.withWholeMethods(planner.getTableConfig(), () -> getInputEdges().get(input).translateToPlan(planner));
     }
 
     protected final RowType inputType(int input) {

@@ -154,7 +154,7 @@ public final class StreamExecSlidingJoin extends WeirExecNode {
         List<String> tables = spec.join().sides().stream().map(side -> side.storedName()).toList();
         new StableUids("sliding", tables, planner, config).assign(join, "join");
         Transformations.speedUpShuffles(join);
-        GeneratedCalcs.speedUpBelow(join, config);
+        GeneratedCalcs.speedUpBelow(join, planner.getTableConfig());
         return join;
     }
 

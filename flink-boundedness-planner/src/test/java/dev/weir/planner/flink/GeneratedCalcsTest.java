@@ -6,6 +6,7 @@ import dev.weir.runtime.table.CalcChain;
 import dev.weir.testing.Session;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.flink.runtime.jobgraph.JobVertex;
 import org.apache.flink.streaming.api.graph.StreamConfig;
 import org.apache.flink.table.api.bridge.java.StreamStatementSet;
@@ -29,7 +30,7 @@ class GeneratedCalcsTest {
                                 + " ('connector' = 'datagen')")
                     .execute("CREATE TABLE b (s STRING NOT NULL) WITH ('connector' = 'blackhole')");
 
-    private record Calc(String code, boolean endsInShuffles) {}
+    private record Calc(String code, boolean endsInShuffles, boolean isSplit) {}
 
     /** Keeps what it is given. */
     public static final class Previous extends ScalarFunction {
@@ -60,11 +61,12 @@ class GeneratedCalcsTest {
         for (StreamConfig operator : task.getTransitiveChainedTaskConfigs(loader).values()) {
             var calc = CalcChain.calcIn(operator.getStreamOperatorFactory(loader));
             if (calc != null) {
-                calc.getGeneratedClass().compile(loader);
+                Class<?> compiled = calc.getGeneratedClass().compile(loader);
                 calcs.add(
                         new Calc(
                                 calc.getGeneratedClass().getCode(),
-                                CalcChain.endsInShuffles(task, operator, loader)));
+                                CalcChain.endsInShuffles(task, operator, loader),
+Stream.of(compiled.getDeclaredMethods()).anyMatch(method -> method.getName().contains("_split"))));
             }
         }
         return calcs;
@@ -106,6 +108,30 @@ class GeneratedCalcsTest {
                 .filteredOn(calc -> calc.code.contains("toUpperCase"))
                 .extracting(Calc::endsInShuffles)
                 .containsExactly(false);
+    }
+
+    @Test
+    void fieldsOnTheirWayToAWindowsBufferAreNotCopied() {
+        String query =
+                "SELECT a.s FROM a JOIN (SELECT MAX(s) AS t, window_end FROM TABLE(TUMBLE(TABLE"
+                        + " a, DESCRIPTOR(ts), INTERVAL '1' MINUTE)) GROUP BY window_start,"
+                        + " window_end) w ON a.s = w.t AND a.ts BETWEEN w.window_end - INTERVAL '1'"
+                        + " MINUTE AND w.window_end";
+        assertThat(session.explain(query)).contains("SlidingJoin", "LocalWindowAggregate");
+        assertThat(calcsOf(query))
+                .isNotEmpty()
+                .allMatch(calc -> calc.endsInShuffles && calc.code.contains(SPARED));
+    }
+
+    @Test
+    void methodsStayWholeUnlessTheUserSetsTheirLength() {
+        String query = "SELECT MAX(s || r.t || s) || MIN(u || s || u) || MAX(LOWER(r.t))" + BY_DAY;
+        String length = "table.generated-code.max-length";
+        assertThat(calcsOf(query)).anyMatch(calc -> calc.code.length() > 4_000).noneMatch(Calc::isSplit);
+        assertThat(session.environment().getConfig().toMap()).doesNotContainKey(length);
+
+        session.set(length, "500");
+        assertThat(calcsOf(query)).anyMatch(Calc::isSplit);
     }
 
     @Test

@@ -6,7 +6,9 @@ import java.util.Map;
 import java.util.Objects;
 import org.apache.flink.streaming.api.graph.StreamConfig;
 import org.apache.flink.streaming.api.graph.StreamEdge;
+import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
 import org.apache.flink.streaming.api.operators.StreamOperatorFactory;
+import org.apache.flink.table.runtime.operators.aggregate.window.LocalSlicingWindowAggOperator;
 import org.apache.flink.table.runtime.operators.CodeGenOperatorFactory;
 import org.apache.flink.table.runtime.operators.wmassigners.WatermarkAssignerOperatorFactory;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +46,11 @@ public final class CalcChain {
         for (StreamEdge edge : chained) {
             StreamConfig next = Objects.requireNonNull(chain.get(edge.getTargetId()));
             StreamOperatorFactory<?> factory = next.getStreamOperatorFactory(loader);
+            if (factory instanceof SimpleOperatorFactory<?> simple
+                    && simple.getOperator() instanceof LocalSlicingWindowAggOperator) {
+                // It buffers the bytes of its rows.
+                continue;
+            }
             boolean keepsNothing =
                     calcIn(factory) != null
                             || WrapperFactory.unwrap(factory)

@@ -42,6 +42,33 @@ class NexmarkITCase {
                         });
     }
 
+    /** This connector is told which columns to parse. */
+    @Tag("thorough")
+    @Test
+    void sourcesReadWhatTheyReadWithoutWeir() {
+        List<String> scans = scansOfFiles("rewrite");
+        assertThat(scans).anyMatch(scan -> scan.contains("project=")).isEqualTo(scansOfFiles("off"));
+    }
+
+    private List<String> scansOfFiles(String mode) {
+        String script =
+                Stream.of(Topic.ROW.script(), Nexmark.declarations(), Nexmark.queries().values())
+                        .flatMap(Collection::stream)
+                        .map(statement -> statement.sql().replaceFirst("(?s)\\ASELECT", "EXPLAIN SELECT") + ";")
+                        .collect(Collectors.joining("\n", "SET 'weir.mode' = '" + mode + "';\n", ""))
+                        .replace("kind STRING,", "kind STRING, unread STRING,")
+                        .replaceFirst(
+                                "'nexmark', 'events' = '\\d+'",
+                                "'filesystem', 'format' = 'json', 'path' = 'unused'");
+        return Outcome.weir("run", Scripts.script(folder, script))
+                .exitedWith(0)
+                .out()
+                .lines()
+                .filter(line -> line.contains("- TableSourceScan"))
+                .map(line -> line.replaceAll(".*- TableSourceScan|\\(reuse_id.*", ""))
+                .toList();
+    }
+
     @Tag("thorough")
     @Test
     void stateIsFlatAndAnswersAreSqls() throws Exception {
