@@ -62,7 +62,9 @@ public final class ClosingSteps {
                                 planner.getTableConfig(),
                                 ExecutionConfigOptions.TABLE_EXEC_ASYNC_STATE_ENABLED,
                                 false,
-                                () -> GeneratedCalcs.withWholeMethods(planner.getTableConfig(), translation)));
+                                () ->
+                                        GeneratedCalcs.withWholeMethods(
+                                                planner.getTableConfig(), translation)));
     }
 
     /** The first keyed operator among the steps of a node, which end with this one. */

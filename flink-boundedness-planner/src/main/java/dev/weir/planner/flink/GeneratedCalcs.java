@@ -2,10 +2,10 @@ package dev.weir.planner.flink;
 
 import dev.weir.runtime.table.CalcChain;
 import dev.weir.runtime.table.DateTexts;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.flink.api.dag.Transformation;
-import java.util.function.Supplier;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.data.RowData;
@@ -44,8 +44,8 @@ public final class GeneratedCalcs {
                             + " \\(typeSerializer\\$\\d+\\.copy\\(\\1\\)\\);)");
 
     /**
-     * Flink cuts a method at 4,000 characters, and makes fields of its variables. One of this length
-     * still has fewer than the 8,000 bytes that the JIT compiler takes.
+     * Flink cuts a method at 4,000 characters, and makes fields of its variables. One of this
+     * length still has fewer than the 8,000 bytes that the JIT compiler takes.
      */
     private static final int LONGEST_METHOD = 20_000;
 

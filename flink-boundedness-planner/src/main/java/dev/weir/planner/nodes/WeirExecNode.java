@@ -54,7 +54,10 @@ public abstract class WeirExecNode extends ExecNodeBase<RowData>
 
     @SuppressWarnings("unchecked") // Every stream exec node returns rows.
     protected final Transformation<RowData> translateInput(int input, PlannerBase planner) {
-        return (Transformation<RowData>) GeneratedCalcs.withWholeMethods(planner.getTableConfig(), () -> getInputEdges().get(input).translateToPlan(planner));
+        return (Transformation<RowData>)
+                GeneratedCalcs.withWholeMethods(
+                        planner.getTableConfig(),
+                        () -> getInputEdges().get(input).translateToPlan(planner));
     }
 
     protected final RowType inputType(int input) {

@@ -161,8 +161,8 @@ class FoldingITCase {
                         .with("WATERMARK FOR ts AS ts")
                         .holding(rows);
         String totals =
-                "SELECT id, SUM(l), AVG(l), SUM(v), AVG(v), SUM(d), SUM(f), SUM(DISTINCT l), MIN(l),"
-                        + " MAX(v) FROM a GROUP BY id";
+                "SELECT id, SUM(l), AVG(l), SUM(v), AVG(v), SUM(d), SUM(f), SUM(DISTINCT l),"
+                        + " MIN(l), MAX(v) FROM a GROUP BY id";
         String top =
                 "SELECT id, l, n, place FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY id ORDER BY"
                         + " l, v DESC) AS place FROM a) WHERE place <= 4";

@@ -66,7 +66,8 @@ class GeneratedCalcsTest {
                         new Calc(
                                 calc.getGeneratedClass().getCode(),
                                 CalcChain.endsInShuffles(task, operator, loader),
-Stream.of(compiled.getDeclaredMethods()).anyMatch(method -> method.getName().contains("_split"))));
+                                Stream.of(compiled.getDeclaredMethods())
+                                        .anyMatch(method -> method.getName().contains("_split"))));
             }
         }
         return calcs;
@@ -127,7 +128,9 @@ Stream.of(compiled.getDeclaredMethods()).anyMatch(method -> method.getName().con
     void methodsStayWholeUnlessTheUserSetsTheirLength() {
         String query = "SELECT MAX(s || r.t || s) || MIN(u || s || u) || MAX(LOWER(r.t))" + BY_DAY;
         String length = "table.generated-code.max-length";
-        assertThat(calcsOf(query)).anyMatch(calc -> calc.code.length() > 4_000).noneMatch(Calc::isSplit);
+        assertThat(calcsOf(query))
+                .anyMatch(calc -> calc.code.length() > 4_000)
+                .noneMatch(Calc::isSplit);
         assertThat(session.environment().getConfig().toMap()).doesNotContainKey(length);
 
         session.set(length, "500");

@@ -10,7 +10,10 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.operators.rank.AppendOnlyTopNFunction;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 
-/** How Flink's Top-N over inserts orders its rows. Of those that tie, the earlier is the better. A sort key is valid until the next is asked for. */
+/**
+ * How Flink's Top-N over inserts orders its rows. Of those that tie, the earlier is the better. A
+ * sort key is valid until the next is asked for.
+ */
 public record TopNParts(
         KeySelector<RowData, RowData> sortKeys,
         Comparator<RowData> order,
@@ -32,6 +35,9 @@ public record TopNParts(
         boolean emitsRank = (Boolean) HiddenFields.read(function, "outputRankNumber");
         var keys = Objects.requireNonNullElse(ReusedKeys.of(sortKeys), sortKeys);
         return HiddenFields.find(function, "constantRankEnd")
-                .map(last -> new TopNParts(keys, order, first, (Long) last, emitsRank, rows, state));
+                .map(
+                        last ->
+                                new TopNParts(
+                                        keys, order, first, (Long) last, emitsRank, rows, state));
     }
 }

@@ -93,7 +93,10 @@ public final class Folding implements BundleTriggerCallback {
         if (logic instanceof GroupAggFunction groups) {
             batch = new GroupBatch(AggregateParts.of(groups), cache, output);
         } else if (logic instanceof AppendOnlyTopNFunction topN) {
-            batch = TopNParts.of(topN).map(parts -> new TopNBatch(parts, wrapped, cache != null, output)).orElse(null);
+            batch =
+                    TopNParts.of(topN)
+                            .map(parts -> new TopNBatch(parts, wrapped, cache != null, output))
+                            .orElse(null);
         } else if (cache != null) {
             batch = new ChangelogBatches(host, wrapped, cache).create(feedsJoin);
         }

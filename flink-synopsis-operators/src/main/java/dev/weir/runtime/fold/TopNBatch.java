@@ -7,12 +7,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import org.apache.flink.table.data.GenericRowData;
-import org.apache.flink.table.data.utils.JoinedRowData;
-import org.apache.flink.types.RowKind;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.data.utils.JoinedRowData;
+import org.apache.flink.types.RowKind;
 
 /**
  * Keeps the best N rows of each key, as no other can be among the best N of all. Flink's Top-N gets
@@ -44,7 +44,11 @@ final class TopNBatch implements Batch {
         }
     }
 
-    TopNBatch(TopNParts flinks, Wrapped operator, boolean isCached, Consumer<StreamRecord<RowData>> output) {
+    TopNBatch(
+            TopNParts flinks,
+            Wrapped operator,
+            boolean isCached,
+            Consumer<StreamRecord<RowData>> output) {
         this.isCached = isCached;
         this.output = output;
         this.flinks = flinks;
@@ -63,7 +67,8 @@ final class TopNBatch implements Batch {
             bytes -= rows.remove(rows.size() - 1).bytes();
             size--;
         }
-        Ranked ranked = new Ranked(((BinaryRowData) sortKey).copy(), flinks.rows().toBinaryRow(row).copy());
+        Ranked ranked =
+                new Ranked(((BinaryRowData) sortKey).copy(), flinks.rows().toBinaryRow(row).copy());
         rows.add(place, ranked);
         bytes += ranked.bytes();
         size++;

@@ -46,7 +46,8 @@ final class EvictionRounds {
 
     /** Fires the timers that are due, now or in the next round. False if it was stopped. */
     @SuppressWarnings("FutureReturnValueIgnored") // The task fails if the callback throws.
-    boolean evictsNowOrLater(DeadlineTimers<?> timers, ShouldStopAdvancingFn stop) throws Exception {
+    boolean evictsNowOrLater(DeadlineTimers<?> timers, ShouldStopAdvancingFn stop)
+            throws Exception {
         if (!defers || isDue) {
             isOwed = false;
             isDue = !timers.catchUp(stop);

@@ -27,7 +27,13 @@ class EvictionRoundsTest {
 
     private static SlidingHarness open(JoinKind kind) throws Exception {
         var kept = new Retention(Clock.EVENT_TIME, List.of(new Shift(0, SPAN)), 0, 0, List.of());
-        var band = new RangeIndex(0, List.of(new Shift(0, -SPAN)), List.of(new Shift(0, SPAN)), List.of(), List.of());
+        var band =
+                new RangeIndex(
+                        0,
+                        List.of(new Shift(0, -SPAN)),
+                        List.of(new Shift(0, SPAN)),
+                        List.of(),
+                        List.of());
         List<SideSpec> sides =
                 Stream.of("l", "r")
                         .map(

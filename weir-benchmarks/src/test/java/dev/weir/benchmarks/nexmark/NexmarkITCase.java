@@ -47,15 +47,24 @@ class NexmarkITCase {
     @Test
     void sourcesReadWhatTheyReadWithoutWeir() {
         List<String> scans = scansOfFiles("rewrite");
-        assertThat(scans).anyMatch(scan -> scan.contains("project=")).isEqualTo(scansOfFiles("off"));
+        assertThat(scans)
+                .anyMatch(scan -> scan.contains("project="))
+                .isEqualTo(scansOfFiles("off"));
     }
 
     private List<String> scansOfFiles(String mode) {
         String script =
                 Stream.of(Topic.ROW.script(), Nexmark.declarations(), Nexmark.queries().values())
                         .flatMap(Collection::stream)
-                        .map(statement -> statement.sql().replaceFirst("(?s)\\ASELECT", "EXPLAIN SELECT") + ";")
-                        .collect(Collectors.joining("\n", "SET 'weir.mode' = '" + mode + "';\n", ""))
+                        .map(
+                                statement ->
+                                        statement
+                                                        .sql()
+                                                        .replaceFirst(
+                                                                "(?s)\\ASELECT", "EXPLAIN SELECT")
+                                                + ";")
+                        .collect(
+                                Collectors.joining("\n", "SET 'weir.mode' = '" + mode + "';\n", ""))
                         .replace("kind STRING,", "kind STRING, unread STRING,")
                         .replaceFirst(
                                 "'nexmark', 'events' = '\\d+'",
