@@ -17,7 +17,7 @@ public record Backend(
         KeyedStateBackend<RowData> keyed,
         InternalKeyContext<RowData> context,
         boolean holdsBytes,
-        BatchedWrites writes,
+        Columns columns,
         Collection<?> openStates) {
 
     int keyGroups() {

@@ -1,5 +1,10 @@
 package dev.weir.runtime.cache;
 
+import java.util.List;
+import java.util.Arrays;
+import java.util.function.BiPredicate;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import java.io.IOException;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.Map;
@@ -49,15 +54,28 @@ final class BytesMapState<K, V>
                 return isPresent(cells, cell) ? valueIn(cells.bytes(), cell) : null;
             }
         }
-        V value = isComplete(key) ? null : stored().get(name);
+        V value = isComplete(key) ? null : read(key, name);
         if (value != null && key.slot(index) != TOO_LARGE) {
             set(key, name, value, Cell.STORED);
         }
         return value;
     }
 
-    @Override
-    public boolean contains(K name) throws Exception {
+    private @Nullable V read(CachedKey key, K name) throws Exception {
+if (column == null) { return stored().get(name); }
+byte[] flagged = entryIn( key, name);
+return flagged == null || flagged[0] != 0 ? null : values.read(flagged, 1, flagged.length - 1);
+}
+
+private byte @Nullable [] entryIn( CachedKey key, K name) throws IOException {
+cache.writes().flushFor(key); byte[] map = address(key);
+DataOutputSerializer suffix = names.write(name);
+byte[] address = Arrays.copyOf(map, map.length + suffix.length());
+System.arraycopy(suffix.getSharedBuffer(), 0, address, map.length, suffix.length());
+return column().get(address);
+}
+
+@Override public boolean contains(K name) throws Exception {
         CachedKey key = cache.current();
         if (key.slot(index) instanceof Cells cells) {
             int cell = cells.find(names.write(name));
@@ -65,7 +83,7 @@ final class BytesMapState<K, V>
                 return isPresent(cells, cell);
             }
         }
-        return !isComplete(key) && stored().contains(name);
+        return !isComplete(key) && (column == null ? stored().contains(name) : entryIn( key, name) != null);
     }
 
     @Override
@@ -115,7 +133,7 @@ final class BytesMapState<K, V>
             return cells.size() == 0;
         }
         writeBack(key);
-        if (!isComplete(key) && stored().isEmpty()) {
+        if (!isComplete(key) && (column == null ? stored().isEmpty() : list(key, (name, value) -> false))) {
             replace(key, new Cells(true));
         }
         return isComplete(key);
@@ -125,8 +143,7 @@ final class BytesMapState<K, V>
     public void clear() {
         CachedKey key = cache.current();
         if (!isComplete(key)) {
-            stored().clear();
-            replace(key, new Cells(true));
+            if (column == null) { stored().clear(); } else { cache.writes().flushFor(key); erase(List.of(address(key))); cache.states().columns().commit(); } replace(key, new Cells(true));
         } else if (key.slot(index) instanceof Cells cells) {
             long before = cells.weight();
             cells.clear();
@@ -232,21 +249,26 @@ final class BytesMapState<K, V>
     private boolean readWhole(CachedKey key) throws Exception {
         writeBack(key);
         Cells cells = new Cells(false);
-        for (Map.Entry<K, V> entry : stored().entries()) {
-            V value = entry.getValue();
-            cells.put(
-                    names.write(entry.getKey()),
-                    value == null ? null : values.write(value),
-                    Cell.STORED);
-            if (cells.size() > MOST_ENTRIES_READ || cells.weight() > cache.budget().forOneMap()) {
-                replace(key, TOO_LARGE);
-                return false;
-            }
-        }
-        cells.isComplete = true;
-        replace(key, cells);
-        return true;
-    }
+        cells.isComplete = list(key, (name, value) -> {
+cells.put(name, value, Cell.STORED);
+return cells.size() <= MOST_ENTRIES_READ && cells.weight() <= cache.budget().forOneMap();
+});
+replace(key, cells.isComplete ? cells : TOO_LARGE);
+return cells.isComplete;
+}
+
+/** Shows the bytes of the backend's entries. Returns false once the reader does. */
+private boolean list(CachedKey key, BiPredicate<DataOutputSerializer, @Nullable DataOutputSerializer> reader) throws Exception {
+if (column != null) {
+cache.writes().flushFor(key); byte[] map = address(key);
+return column.list(map, (address, flagged) -> reader.test(names.copy(address, map.length), flagged[0] != 0 ? null : values.copy(flagged, 1)));
+}
+for (Map.Entry<K, V> entry : stored().entries()) {
+V value = entry.getValue();
+if (!reader.test(names.write(entry.getKey()), value == null ? null : values.write(value))) { return false; }
+}
+return true;
+}
 
     @Override
     void writeBack(CachedKey key) throws Exception {
@@ -254,14 +276,15 @@ final class BytesMapState<K, V>
             return;
         }
         byte[] bytes = cells.bytes();
-        for (int cell : cells.takeChanges()) {
+        byte[] map = null;
+for (int cell : cells.takeChanges()) {
             if (isPresent(cells, cell)) {
                 key.noteWrite();
             }
-            if (column != null && isPresent(cells, cell)) {
-                column.put(key, Cell.name(bytes, cell), Cell.flaggedValue(bytes, cell));
-            } else if (column != null) {
-                column.delete(key, Cell.name(bytes, cell));
+            if (column != null) {
+map = map != null ? map : address(key);
+byte[] value = isPresent(cells, cell) ? Cell.flaggedValue(bytes, cell) : null;
+cache.writes().write(key, this, Cell.address(map, bytes, cell), value);
             } else if (isPresent(cells, cell)) {
                 stored().put(nameIn(bytes, cell), valueIn(bytes, cell));
             } else {
@@ -270,7 +293,10 @@ final class BytesMapState<K, V>
         }
     }
 
-    K nameIn(byte[] bytes, int cell) {
+    @Override
+void erase(List<byte[]> addresses) { column().clear(addresses); }
+
+K nameIn(byte[] bytes, int cell) {
         return names.read(bytes, cell + Cell.HEADER, Cell.nameLength(bytes, cell));
     }
 

@@ -6,7 +6,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class CacheBudget implements AutoCloseable {
     private static final long FOR_ALL = Runtime.getRuntime().maxMemory() / 8;
     private static final long LARGEST_MAP = 1 << 28;
-    private static final AtomicInteger SHARERS = new AtomicInteger();
+    
+/** Rows wait while they are written. */
+private static final long MOST_PENDING = 4 << 20;
+
+private static final AtomicInteger SHARERS = new AtomicInteger();
 
     private final long limit;
     private long bytes;
@@ -24,14 +28,16 @@ public final class CacheBudget implements AutoCloseable {
         SHARERS.incrementAndGet();
     }
 
-    /** Keys get what the pages of records leave. */
-    long forKeys(long takenByRecords) {
-        return bytes() - Math.min(takenByRecords, forRecords());
-    }
+    /** Keys get what the pages of records and the pending writes leave. */
+long forKeys(long takenByRecords, long takenByWrites) {
+return bytes() - Math.min(takenByRecords, forRecords()) - takenByWrites;
+}
+
+long forWrites() { return Math.min(bytes() / 16, MOST_PENDING); }
 
     /** The records of twenty keys take what one cached key does, and save each more. */
     long forRecords() {
-        return bytes() / 8 * 5;
+        return bytes() / 4 * 3;
     }
 
     /** A map that is heavier would push all else out. */

@@ -32,7 +32,10 @@ public final class CachedKey {
     boolean isRecordDirty;
     boolean hasDirtyState;
 
-    /** Whether it was asked for since the cache last thought of dropping it. */
+/** Whether {@link PendingWrites} may have some from this stay in the cache. */
+boolean hasPendingWrites;
+
+    /** Whether it was asked for again since the cache last thought of dropping it. */
     boolean wasUsed;
 
     boolean isDropped;
@@ -43,7 +46,10 @@ public final class CachedKey {
     /** That of its stored record. */
     long storedFor = NEVER;
 
-    long weight;
+    /** Names the page of its record. It is zero if its key group had none. */
+int pageHash;
+
+long weight;
     @Nullable Object attachment;
     long attachedBytes;
 
@@ -88,7 +94,12 @@ public final class CachedKey {
         return record == null || record.processingTimer() != OpenKey.NONE ? NEVER : record.due();
     }
 
-    boolean isDirty() {
+    /** Fetches its parts from memory. The result means nothing. */
+long touch() {
+return key.getRowKind().ordinal() + (record == null ? 0 : record.deadline()) + (firstSlot instanceof byte[] ? 1 : 0) + (secondSlot instanceof byte[] ? 1 : 0);
+}
+
+boolean isDirty() {
         return hasDirtyState || isRecordDirty;
     }
 

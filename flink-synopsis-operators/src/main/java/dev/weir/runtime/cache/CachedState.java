@@ -1,5 +1,7 @@
 package dev.weir.runtime.cache;
 
+import java.util.List;
+import java.util.Objects;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.runtime.state.internal.InternalKvState;
@@ -13,26 +15,35 @@ abstract class CachedState<V, S extends InternalKvState<RowData, VoidNamespace, 
     final int index;
 
     /** Null if the state must be written through its own methods. */
-    final BatchedWrites.@Nullable Column column;
+    final Columns.@Nullable Column column;
 
-    private final S stored;
-    private final BatchedWrites writes;
+    
+private final S stored;
 
     CachedState(KeyCache cache, S stored) {
         this.cache = cache;
         this.stored = stored;
-        writes = cache.states().writes();
-        column = writes.columnOf(stored);
+        
+        column = cache.states().columns().columnOf(stored);
         index = cache.states().register(this);
     }
 
-    /** The backend's state, with all that has been written to its column. */
+    /** The backend's state, with all that its column is owed of the current key. */
     final S stored() {
-        writes.flush();
+        if (column != null) { cache.writes().flush(cache.keyGroup()); }
         return stored;
     }
 
-    /** Takes a key that has a slot. Without a column, it must be the backend's current key. */
+    /** Only for a state that has one. */
+final Columns.Column column() { return Objects.requireNonNull(column); }
+
+/** It is the same in all columns. */
+final byte[] address(CachedKey key) { return column().addressOf(key); }
+
+/** Deletes from its column all that some keys have there. */
+void erase(List<byte[]> addresses) { addresses.forEach(address -> column().write(address, null)); }
+
+/** Takes a key that has a slot. Without a column, it must be the backend's current key. */
     abstract void writeBack(CachedKey key) throws Exception;
 
     @Override

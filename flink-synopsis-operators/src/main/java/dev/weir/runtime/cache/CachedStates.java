@@ -53,8 +53,11 @@ public final class CachedStates {
         return states.size() - 1;
     }
 
-    BatchedWrites writes() {
-        return backend.writes();
+    List<CachedState<?, ?>> all() { return states; }
+
+boolean haveColumns() { return !needsCurrentKey; }
+
+Columns columns() { return backend.columns();
     }
 
     /** Whether the operator has no other state. */

@@ -52,9 +52,13 @@ final class Cell {
         return valueAt(bytes, cell) + valueLength(bytes, cell);
     }
 
-    static byte[] name(byte[] bytes, int cell) {
-        return Arrays.copyOfRange(bytes, cell + HEADER, valueAt(bytes, cell));
-    }
+    /** Its name behind the address of its map. */
+static byte[] address(byte[] map, byte[] bytes, int cell) {
+int length = nameLength(bytes, cell);
+byte[] address = Arrays.copyOf(map, map.length + length);
+System.arraycopy(bytes, cell + HEADER, address, map.length, length);
+return address;
+}
 
     /** As RocksDB's maps have it: behind a byte that says whether it is null. */
     static byte[] flaggedValue(byte[] bytes, int cell) {

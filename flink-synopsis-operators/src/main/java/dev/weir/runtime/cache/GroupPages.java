@@ -98,14 +98,22 @@ final class GroupPages {
         return page;
     }
 
-    /** Takes a page in which one entry, of a length that can be 0, was replaced. */
+    /** Fetches the page of a hash from memory, if it is there. The result means nothing. */
+int touch(int hash) {
+byte[] page = pages[idOf(hash)];
+return page == null ? 0 : RecordCursor.touch(page);
+}
+
+/** Takes a page in which one entry, of a length that can be 0, was replaced. */
     void change(int id, byte[] changed, int replacedLength) {
         int length = changed.length - page(id).length + replacedLength;
         load += loadOf(length) - loadOf(replacedLength);
         set(id, changed);
     }
 
-    long earliest(int id) {
+    boolean isDirty(int id) { return dirty.get(id); }
+
+long earliest(int id) {
         return earliest[id];
     }
 

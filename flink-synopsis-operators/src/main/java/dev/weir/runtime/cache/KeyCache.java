@@ -1,7 +1,6 @@
 package dev.weir.runtime.cache;
 
 import dev.weir.core.closing.OpenKey;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -34,6 +33,7 @@ public final class KeyCache {
     private final InternalKeyContext<RowData> context;
     private final CacheBudget budget;
     private final CachedStates states;
+private final PendingWrites writes;
     private final KeyTable keys = new KeyTable();
     private final DueKeys deadlines = new DueKeys();
 
@@ -52,6 +52,7 @@ public final class KeyCache {
         this.budget = budget;
         context = backend.context();
         states = new CachedStates(this, backend);
+writes = new PendingWrites(backend, states, budget);
     }
 
     /** Must precede any call about a key. It reads all restored pages once. */
@@ -72,10 +73,13 @@ public final class KeyCache {
         return budget;
     }
 
-    /** What its keys and pages of records take. Another thread may read a slightly old value. */
+    /** What its keys, pages and pending writes take. Another thread may read a slightly old value. */
     public long bytes() {
-        return bytes + records.bytes();
-    }
+        return bytes + records.bytes() + writes.bytes(); }
+
+PendingWrites writes() { return writes; }
+
+int keyGroup() { return context.getCurrentKeyGroupIndex(); }
 
     public CachedKey current() {
         RowData key = context.getCurrentKey();
@@ -84,7 +88,7 @@ public final class KeyCache {
             return known;
         }
         CachedKey cached = keys.get(key);
-        return use(cached != null ? cached : load(key, context.getCurrentKeyGroupIndex()), key);
+        return use(cached != null ? cached : load(key, keyGroup()), key);
     }
 
     /** Makes a key the backend's current one. Its row is not kept, and so can be reused. */
@@ -109,7 +113,8 @@ public final class KeyCache {
     }
 
     private CachedKey use(CachedKey cached, RowData key) {
-        cached.wasUsed = true;
+        // A key that has just been loaded is the current one, and has yet to earn its place.
+cached.wasUsed |= cached != current || selected != null;
         selected = key;
         current = cached;
         return cached;
@@ -192,25 +197,37 @@ public final class KeyCache {
     public void release() {
         CachedKey key = current();
         writeBack(key);
-        keys.remove(key);
+if (key.isRecordStored || !deletesCanWait()) {
+writes.flush(key.keyGroup);
+}
+keys.remove(key);
         forget(key);
     }
 
     /**
-     * Forgets the record and all state of a key that the backend has never seen. Does nothing to
-     * any other key, and then returns false.
-     */
-    public boolean discard() {
-        CachedKey key = current();
-        if (key.mayBeStored || !states.areAll()) {
-            return false;
-        }
-        keys.remove(key);
+ * Removes the record and all state of a key in one step, if the backend has never seen the key
+ * or was left with it. Does nothing to any other key, and then returns false.
+ */
+public boolean discard() {
+CachedKey key = current();
+if (!states.areAll()) { return false; }
+if (key.mayBeStored) {
+// Of a key that has never left, the states know just which entries to delete.
+if (key.isNew || !states.haveColumns() || !deletesCanWait()) { return false; }
+writes.erase(key);
+key.record = null;
+key.isStray = false;
+records.write(key);
+}
+keys.remove(key);
         forget(key);
         return true;
     }
 
-    private void forget(CachedKey key) {
+    /** They can if a key without a record comes back as a new one, which reads nothing. */
+private boolean deletesCanWait() { return !writesThrough && knowsAllKeys.getAsBoolean(); }
+
+private void forget(CachedKey key) {
         bytes -= key.weight;
         key.drop();
         if (key == current) {
@@ -220,7 +237,13 @@ public final class KeyCache {
 
     /** Writes all changes to the backend. */
     public void flush() {
-        writeBack(keys.those(CachedKey::isDirty));
+        List<CachedKey> dirty = keys.those(CachedKey::isDirty);
+dirty.sort(BY_KEY_GROUP);
+for (CachedKey key : dirty) {
+writeBack(key);
+key.hasPendingWrites = false;
+}
+writes.flush();
         records.flush();
     }
 
@@ -239,20 +262,27 @@ public final class KeyCache {
      * would go on in the map that was left behind.
      */
     public void trim() {
-        while (bytes > budget.forKeys(records.bytes()) && keys.size() > 1) {
-            int count = Math.min(MOST_KEYS_AT_ONCE, 1 + keys.size() / KEYS_FOR_ONE_THAT_LEAVES);
-            List<CachedKey> idle = new ArrayList<>(count);
-            while (idle.size() < count) {
-                idle.add(keys.removeIdle(current));
-            }
-            writeBack(idle);
-            idle.forEach(this::forget);
-            trims++;
+        while (bytes > budget.forKeys(records.bytes(), writes.bytes()) && keys.size() > 1) {
+            evict(Math.min(MOST_KEYS_AT_ONCE, 1 + keys.size() / KEYS_FOR_ONE_THAT_LEAVES));
+trims++;
         }
         deadlines.purge(keys.size());
     }
 
-    /** While this stays the same, no open key has left the cache and lost its attachment. */
+    /** A key's group is written even if the key is clean, as its last life may be pending there. */
+private void evict(int count) {
+int keyGroup = -1;
+for (int i = 0; i < count; i++) {
+CachedKey key = keys.removeIdle(current, records::touch);
+if (keyGroup >= 0 && keyGroup != key.keyGroup) { writes.flush(keyGroup); }
+keyGroup = key.keyGroup;
+writeBack(key);
+forget(key);
+}
+writes.flush(keyGroup);
+}
+
+/** While this stays the same, no open key has left the cache and lost its attachment. */
     public long trims() {
         return trims;
     }
@@ -269,8 +299,7 @@ public final class KeyCache {
 
     private void writeThrough(CachedKey key) {
         if (writesThrough) {
-            writeBack(key);
-            records.flush();
+            writeBack(key); writes.flush(); records.flush();
         }
     }
 
@@ -281,12 +310,6 @@ public final class KeyCache {
         if (growth > 0 && backend.holdsBytes()) {
             trim();
         }
-    }
-
-    private void writeBack(List<CachedKey> some) {
-        some.sort(BY_KEY_GROUP);
-        some.forEach(this::writeBack);
-        backend.writes().flush();
     }
 
     private void writeBack(CachedKey key) {

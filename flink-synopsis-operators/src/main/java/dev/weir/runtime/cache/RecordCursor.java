@@ -15,7 +15,7 @@ import org.apache.flink.util.Preconditions;
  * the cells of its record, of which the first counts from the deadline. A key is the number of
  * words in its binary row, and those words. All numbers have seven bits in a byte, lowest first,
  * and deadlines and cells have their sign in the lowest bit. So an id with a lifetime takes about
- * 22 bytes. A page is never changed.
+ * 22 bytes. A page that the backend has been given is never changed.
  */
 final class RecordCursor {
     static final byte[] EMPTY_PAGE = {};
@@ -56,13 +56,17 @@ final class RecordCursor {
     /** Goes before the first entry. */
     void open(byte[] other) {
         page = other;
-        // A search would wait for each line of the processor's cache in turn. These loads overlap.
-        for (int i = 0; i < other.length; i += CACHE_LINE) {
-            at += other[i];
-        }
-        start = 0;
-        end = 0;
-    }
+        at = touch(other);
+start = 0;
+end = 0;
+}
+
+/** A search would wait for each line of the processor's cache in turn. These loads overlap. */
+static int touch(byte[] page) {
+int sum = 0;
+for (int i = 0; i < page.length; i += CACHE_LINE) { sum += page[i]; }
+return sum;
+}
 
     /** Returns false behind the last entry, where it stands on one of no length. */
     boolean next() {
@@ -132,8 +136,8 @@ final class RecordCursor {
         return record;
     }
 
-    /** The page with another entry in the place of this one. */
-    byte[] with(long due, Tuple record) {
+    /** The page with another entry in the place of this one. It is a copy unless it may change. */
+byte[] with(long due, Tuple record, boolean mayChange) {
         reserve(2 * keyLength + (record.size() + 1) * LONGEST_NUMBER);
         int to = write(unsigned(due), buffer, keyLength);
         System.arraycopy(buffer, 0, buffer, to, keyLength);
@@ -143,7 +147,8 @@ final class RecordCursor {
         }
         int length = to - keyLength;
         int lengthBytes = (Integer.SIZE + 6 - Integer.numberOfLeadingZeros(length)) / 7;
-        byte[] changed = withGap(1 + lengthBytes + length);
+        int whole = 1 + lengthBytes + length;
+byte[] changed = mayChange && whole == length() ? page : withGap(whole);
         changed[start] = tag();
         System.arraycopy(buffer, keyLength, changed, write(length, changed, start + 1), length);
         return changed;

@@ -77,7 +77,8 @@ final class StoredRecords {
             return;
         }
         account(group, -1);
-        if (cursor.find(group.page(group.idOf(cursor.lookFor(rows.toBinaryRow(key.key)))))) {
+        key.pageHash = cursor.lookFor(rows.toBinaryRow(key.key));
+if (cursor.find(group.page(group.idOf(key.pageHash)))) {
             Tuple saved = cursor.record();
             key.isStray = saved.size() == 0;
             key.record = key.isStray ? null : OpenKey.of(saved);
@@ -87,7 +88,13 @@ final class StoredRecords {
         settle(group);
     }
 
-    /** Stores or deletes a key's record. That of a stray key has no cells. */
+    /** Fetches from memory what a write of a key will need. The result means nothing. */
+long touch(CachedKey key) {
+GroupPages group = byKeyGroup[key.keyGroup];
+return key.touch() + (group == null ? 0 : group.touch(key.pageHash));
+}
+
+/** Stores or deletes a key's record. That of a stray key has no cells. */
     void write(CachedKey key) {
         key.isRecordDirty = false;
         boolean isNeeded = key.record != null || (key.isStray && storage != PageStorage.NONE);
@@ -101,7 +108,8 @@ final class StoredRecords {
         cursor.find(group.page(id));
         long due = key.due();
         Tuple saved = key.record == null ? Tuple.EMPTY : key.record.saved();
-        group.change(id, isNeeded ? cursor.with(due, saved) : cursor.withGap(0), cursor.length());
+        byte[] changed = isNeeded ? cursor.with(due, saved, group.isDirty(id)) : cursor.withGap(0);
+group.change(id, changed, cursor.length());
         group.noteDeadline(id, due);
         earliest = Math.min(earliest, due);
         key.storedFor = due;

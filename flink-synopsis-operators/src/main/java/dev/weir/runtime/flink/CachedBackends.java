@@ -1,7 +1,7 @@
 package dev.weir.runtime.flink;
 
 import dev.weir.runtime.cache.Backend;
-import dev.weir.runtime.cache.BatchedWrites;
+import dev.weir.runtime.cache.Columns;
 import dev.weir.runtime.cache.KeyCache;
 import dev.weir.runtime.state.CachingStore;
 import java.util.Map;
@@ -32,7 +32,7 @@ public final class CachedBackends {
                 backend,
                 store.getKeyContext(),
                 !BackendStates.holdsObjects(backend),
-                isRocksDb ? RocksDbWrites.to(store) : BatchedWrites.NONE,
+                isRocksDb ? RocksDbColumns.of(store) : Columns.NONE,
                 ((Map<?, ?>) HiddenFields.read(backend, "keyValueStatesByName")).values());
     }
 

@@ -52,7 +52,7 @@ class RecordCursorTest {
             if (random.nextInt(4) == 0) {
                 page = cursor.withGap(0);
             } else {
-                page = cursor.with(record.due(), record.saved());
+                page = cursor.with(record.due(), record.saved(), true);
                 expected.put(key, record);
             }
         }
@@ -74,7 +74,7 @@ class RecordCursorTest {
         cursor.find(RecordCursor.EMPTY_PAGE);
 
         assertThat(hash).isEqualTo(0x779CD1F3);
-        assertThat(HexFormat.of().formatHex(cursor.with(record.due(), record.saved())))
+        assertThat(HexFormat.of().formatHex(cursor.with(record.due(), record.saved(), false)))
                 .isEqualTo("7714d00f0300ac02e180808080808080810100c80164");
     }
 
