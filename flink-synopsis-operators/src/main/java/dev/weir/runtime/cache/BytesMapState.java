@@ -1,15 +1,15 @@
 package dev.weir.runtime.cache;
 
-import java.util.List;
-import java.util.Arrays;
-import java.util.function.BiPredicate;
-import org.apache.flink.core.memory.DataOutputSerializer;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
+import java.util.function.BiPredicate;
 import java.util.function.Function;
 import org.apache.flink.api.common.typeutils.base.MapSerializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.VoidNamespace;
 import org.apache.flink.runtime.state.internal.InternalMapState;
 import org.apache.flink.table.data.RowData;
@@ -62,20 +62,26 @@ final class BytesMapState<K, V>
     }
 
     private @Nullable V read(CachedKey key, K name) throws Exception {
-if (column == null) { return stored().get(name); }
-byte[] flagged = entryIn( key, name);
-return flagged == null || flagged[0] != 0 ? null : values.read(flagged, 1, flagged.length - 1);
-}
+        if (column == null) {
+            return stored().get(name);
+        }
+        byte[] flagged = entryIn(key, name);
+        return flagged == null || flagged[0] != 0
+                ? null
+                : values.read(flagged, 1, flagged.length - 1);
+    }
 
-private byte @Nullable [] entryIn( CachedKey key, K name) throws IOException {
-cache.writes().flushFor(key); byte[] map = address(key);
-DataOutputSerializer suffix = names.write(name);
-byte[] address = Arrays.copyOf(map, map.length + suffix.length());
-System.arraycopy(suffix.getSharedBuffer(), 0, address, map.length, suffix.length());
-return column().get(address);
-}
+    private byte @Nullable [] entryIn(CachedKey key, K name) throws IOException {
+        cache.writes().flushFor(key);
+        byte[] map = address(key);
+        DataOutputSerializer suffix = names.write(name);
+        byte[] address = Arrays.copyOf(map, map.length + suffix.length());
+        System.arraycopy(suffix.getSharedBuffer(), 0, address, map.length, suffix.length());
+        return column().get(address);
+    }
 
-@Override public boolean contains(K name) throws Exception {
+    @Override
+    public boolean contains(K name) throws Exception {
         CachedKey key = cache.current();
         if (key.slot(index) instanceof Cells cells) {
             int cell = cells.find(names.write(name));
@@ -83,7 +89,8 @@ return column().get(address);
                 return isPresent(cells, cell);
             }
         }
-        return !isComplete(key) && (column == null ? stored().contains(name) : entryIn( key, name) != null);
+        return !isComplete(key)
+                && (column == null ? stored().contains(name) : entryIn(key, name) != null);
     }
 
     @Override
@@ -133,7 +140,8 @@ return column().get(address);
             return cells.size() == 0;
         }
         writeBack(key);
-        if (!isComplete(key) && (column == null ? stored().isEmpty() : list(key, (name, value) -> false))) {
+        if (!isComplete(key)
+                && (column == null ? stored().isEmpty() : list(key, (name, value) -> false))) {
             replace(key, new Cells(true));
         }
         return isComplete(key);
@@ -143,7 +151,14 @@ return column().get(address);
     public void clear() {
         CachedKey key = cache.current();
         if (!isComplete(key)) {
-            if (column == null) { stored().clear(); } else { cache.writes().flushFor(key); erase(List.of(address(key))); cache.states().columns().commit(); } replace(key, new Cells(true));
+            if (column == null) {
+                stored().clear();
+            } else {
+                cache.writes().flushFor(key);
+                erase(List.of(address(key)));
+                cache.states().columns().commit();
+            }
+            replace(key, new Cells(true));
         } else if (key.slot(index) instanceof Cells cells) {
             long before = cells.weight();
             cells.clear();
@@ -249,26 +264,41 @@ return column().get(address);
     private boolean readWhole(CachedKey key) throws Exception {
         writeBack(key);
         Cells cells = new Cells(false);
-        cells.isComplete = list(key, (name, value) -> {
-cells.put(name, value, Cell.STORED);
-return cells.size() <= MOST_ENTRIES_READ && cells.weight() <= cache.budget().forOneMap();
-});
-replace(key, cells.isComplete ? cells : TOO_LARGE);
-return cells.isComplete;
-}
+        cells.isComplete =
+                list(
+                        key,
+                        (name, value) -> {
+                            cells.put(name, value, Cell.STORED);
+                            return cells.size() <= MOST_ENTRIES_READ
+                                    && cells.weight() <= cache.budget().forOneMap();
+                        });
+        replace(key, cells.isComplete ? cells : TOO_LARGE);
+        return cells.isComplete;
+    }
 
-/** Shows the bytes of the backend's entries. Returns false once the reader does. */
-private boolean list(CachedKey key, BiPredicate<DataOutputSerializer, @Nullable DataOutputSerializer> reader) throws Exception {
-if (column != null) {
-cache.writes().flushFor(key); byte[] map = address(key);
-return column.list(map, (address, flagged) -> reader.test(names.copy(address, map.length), flagged[0] != 0 ? null : values.copy(flagged, 1)));
-}
-for (Map.Entry<K, V> entry : stored().entries()) {
-V value = entry.getValue();
-if (!reader.test(names.write(entry.getKey()), value == null ? null : values.write(value))) { return false; }
-}
-return true;
-}
+    /** Shows the bytes of the backend's entries. Returns false once the reader does. */
+    private boolean list(
+            CachedKey key, BiPredicate<DataOutputSerializer, @Nullable DataOutputSerializer> reader)
+            throws Exception {
+        if (column != null) {
+            cache.writes().flushFor(key);
+            byte[] map = address(key);
+            return column.list(
+                    map,
+                    (address, flagged) ->
+                            reader.test(
+                                    names.copy(address, map.length),
+                                    flagged[0] != 0 ? null : values.copy(flagged, 1)));
+        }
+        for (Map.Entry<K, V> entry : stored().entries()) {
+            V value = entry.getValue();
+            if (!reader.test(
+                    names.write(entry.getKey()), value == null ? null : values.write(value))) {
+                return false;
+            }
+        }
+        return true;
+    }
 
     @Override
     void writeBack(CachedKey key) throws Exception {
@@ -277,14 +307,14 @@ return true;
         }
         byte[] bytes = cells.bytes();
         byte[] map = null;
-for (int cell : cells.takeChanges()) {
+        for (int cell : cells.takeChanges()) {
             if (isPresent(cells, cell)) {
                 key.noteWrite();
             }
             if (column != null) {
-map = map != null ? map : address(key);
-byte[] value = isPresent(cells, cell) ? Cell.flaggedValue(bytes, cell) : null;
-cache.writes().write(key, this, Cell.address(map, bytes, cell), value);
+                map = map != null ? map : address(key);
+                byte[] value = isPresent(cells, cell) ? Cell.flaggedValue(bytes, cell) : null;
+                cache.writes().write(key, this, Cell.address(map, bytes, cell), value);
             } else if (isPresent(cells, cell)) {
                 stored().put(nameIn(bytes, cell), valueIn(bytes, cell));
             } else {
@@ -294,9 +324,11 @@ cache.writes().write(key, this, Cell.address(map, bytes, cell), value);
     }
 
     @Override
-void erase(List<byte[]> addresses) { column().clear(addresses); }
+    void erase(List<byte[]> addresses) {
+        column().clear(addresses);
+    }
 
-K nameIn(byte[] bytes, int cell) {
+    K nameIn(byte[] bytes, int cell) {
         return names.read(bytes, cell + Cell.HEADER, Cell.nameLength(bytes, cell));
     }
 

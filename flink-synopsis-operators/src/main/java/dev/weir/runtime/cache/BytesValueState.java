@@ -33,7 +33,7 @@ final class BytesValueState<V> extends CachedState<V, InternalValueState<RowData
     private static final int BYTES_PER_ARRAY = 20;
     private static final int BYTES_PER_HOT_ROW = 64;
     private static final int BYTES_PER_HOT_FIELD = 64;
-    
+
     private static final int ONE_UPDATE = 8;
     private static final int UPDATES = 15 * ONE_UPDATE;
 
@@ -69,20 +69,20 @@ final class BytesValueState<V> extends CachedState<V, InternalValueState<RowData
             return valueIn(slot);
         }
         if (column == null) {
-V value = stored().value();
-set(key, value, value == null ? 0 : STORED);
-return value;
-}
-// A value without a slot has no pending write.
-byte[] stored = column.get(address(key));
-if (stored == null) {
-set(key, null, 0);
-return null;
-}
-byte[] bytes = new byte[1 + stored.length];
-bytes[0] = STORED;
-System.arraycopy(stored, 0, bytes, 1, stored.length);
-return valueIn(replace(key, bytes));
+            V value = stored().value();
+            set(key, value, value == null ? 0 : STORED);
+            return value;
+        }
+        // A value without a slot has no pending write.
+        byte[] stored = column.get(address(key));
+        if (stored == null) {
+            set(key, null, 0);
+            return null;
+        }
+        byte[] bytes = new byte[1 + stored.length];
+        bytes[0] = STORED;
+        System.arraycopy(stored, 0, bytes, 1, stored.length);
+        return valueIn(replace(key, bytes));
     }
 
     @Override
@@ -198,7 +198,8 @@ return valueIn(replace(key, bytes));
         if (column == null) {
             stored().update(valueIn(key.slot(index)));
         } else {
-cache.writes().write(key, this, address(key), isAbsent ? null : bytesIn(key.slot(index)));
+            cache.writes()
+                    .write(key, this, address(key), isAbsent ? null : bytesIn(key.slot(index)));
         }
         int flags = isAbsent ? ABSENT : STORED | (before & UPDATES);
         if (key.slot(index) instanceof Hot hot) {

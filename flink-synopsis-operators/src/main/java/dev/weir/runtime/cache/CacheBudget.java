@@ -6,11 +6,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class CacheBudget implements AutoCloseable {
     private static final long FOR_ALL = Runtime.getRuntime().maxMemory() / 8;
     private static final long LARGEST_MAP = 1 << 28;
-    
-/** Rows wait while they are written. */
-private static final long MOST_PENDING = 4 << 20;
 
-private static final AtomicInteger SHARERS = new AtomicInteger();
+    /** Rows wait while they are written. */
+    private static final long MOST_PENDING = 4 << 20;
+
+    private static final AtomicInteger SHARERS = new AtomicInteger();
 
     private final long limit;
     private long bytes;
@@ -29,11 +29,13 @@ private static final AtomicInteger SHARERS = new AtomicInteger();
     }
 
     /** Keys get what the pages of records and the pending writes leave. */
-long forKeys(long takenByRecords, long takenByWrites) {
-return bytes() - Math.min(takenByRecords, forRecords()) - takenByWrites;
-}
+    long forKeys(long takenByRecords, long takenByWrites) {
+        return bytes() - Math.min(takenByRecords, forRecords()) - takenByWrites;
+    }
 
-long forWrites() { return Math.min(bytes() / 16, MOST_PENDING); }
+    long forWrites() {
+        return Math.min(bytes() / 16, MOST_PENDING);
+    }
 
     /** The records of twenty keys take what one cached key does, and save each more. */
     long forRecords() {

@@ -32,8 +32,8 @@ public final class CachedKey {
     boolean isRecordDirty;
     boolean hasDirtyState;
 
-/** Whether {@link PendingWrites} may have some from this stay in the cache. */
-boolean hasPendingWrites;
+    /** Whether {@link PendingWrites} may have some from this stay in the cache. */
+    boolean hasPendingWrites;
 
     /** Whether it was asked for again since the cache last thought of dropping it. */
     boolean wasUsed;
@@ -47,9 +47,9 @@ boolean hasPendingWrites;
     long storedFor = NEVER;
 
     /** Names the page of its record. It is zero if its key group had none. */
-int pageHash;
+    int pageHash;
 
-long weight;
+    long weight;
     @Nullable Object attachment;
     long attachedBytes;
 
@@ -95,11 +95,14 @@ long weight;
     }
 
     /** Fetches its parts from memory. The result means nothing. */
-long touch() {
-return key.getRowKind().ordinal() + (record == null ? 0 : record.deadline()) + (firstSlot instanceof byte[] ? 1 : 0) + (secondSlot instanceof byte[] ? 1 : 0);
-}
+    long touch() {
+        return key.getRowKind().ordinal()
+                + (record == null ? 0 : record.deadline())
+                + (firstSlot instanceof byte[] ? 1 : 0)
+                + (secondSlot instanceof byte[] ? 1 : 0);
+    }
 
-boolean isDirty() {
+    boolean isDirty() {
         return hasDirtyState || isRecordDirty;
     }
 

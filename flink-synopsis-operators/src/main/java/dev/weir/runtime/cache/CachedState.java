@@ -17,33 +17,40 @@ abstract class CachedState<V, S extends InternalKvState<RowData, VoidNamespace, 
     /** Null if the state must be written through its own methods. */
     final Columns.@Nullable Column column;
 
-    
-private final S stored;
+    private final S stored;
 
     CachedState(KeyCache cache, S stored) {
         this.cache = cache;
         this.stored = stored;
-        
+
         column = cache.states().columns().columnOf(stored);
         index = cache.states().register(this);
     }
 
     /** The backend's state, with all that its column is owed of the current key. */
     final S stored() {
-        if (column != null) { cache.writes().flush(cache.keyGroup()); }
+        if (column != null) {
+            cache.writes().flush(cache.keyGroup());
+        }
         return stored;
     }
 
     /** Only for a state that has one. */
-final Columns.Column column() { return Objects.requireNonNull(column); }
+    final Columns.Column column() {
+        return Objects.requireNonNull(column);
+    }
 
-/** It is the same in all columns. */
-final byte[] address(CachedKey key) { return column().addressOf(key); }
+    /** It is the same in all columns. */
+    final byte[] address(CachedKey key) {
+        return column().addressOf(key);
+    }
 
-/** Deletes from its column all that some keys have there. */
-void erase(List<byte[]> addresses) { addresses.forEach(address -> column().write(address, null)); }
+    /** Deletes from its column all that some keys have there. */
+    void erase(List<byte[]> addresses) {
+        addresses.forEach(address -> column().write(address, null));
+    }
 
-/** Takes a key that has a slot. Without a column, it must be the backend's current key. */
+    /** Takes a key that has a slot. Without a column, it must be the backend's current key. */
     abstract void writeBack(CachedKey key) throws Exception;
 
     @Override

@@ -53,11 +53,16 @@ public final class CachedStates {
         return states.size() - 1;
     }
 
-    List<CachedState<?, ?>> all() { return states; }
+    List<CachedState<?, ?>> all() {
+        return states;
+    }
 
-boolean haveColumns() { return !needsCurrentKey; }
+    boolean haveColumns() {
+        return !needsCurrentKey;
+    }
 
-Columns columns() { return backend.columns();
+    Columns columns() {
+        return backend.columns();
     }
 
     /** Whether the operator has no other state. */

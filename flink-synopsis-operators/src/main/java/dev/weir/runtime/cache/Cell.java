@@ -53,12 +53,12 @@ final class Cell {
     }
 
     /** Its name behind the address of its map. */
-static byte[] address(byte[] map, byte[] bytes, int cell) {
-int length = nameLength(bytes, cell);
-byte[] address = Arrays.copyOf(map, map.length + length);
-System.arraycopy(bytes, cell + HEADER, address, map.length, length);
-return address;
-}
+    static byte[] address(byte[] map, byte[] bytes, int cell) {
+        int length = nameLength(bytes, cell);
+        byte[] address = Arrays.copyOf(map, map.length + length);
+        System.arraycopy(bytes, cell + HEADER, address, map.length, length);
+        return address;
+    }
 
     /** As RocksDB's maps have it: behind a byte that says whether it is null. */
     static byte[] flaggedValue(byte[] bytes, int cell) {

@@ -43,13 +43,17 @@ final class Codec<T> {
     }
 
     /** The same for the end of an array, which has a value's bytes already. */
-DataOutputSerializer copy(byte[] bytes, int from) {
-out.clear();
-try { out.write(bytes, from, bytes.length - from); } catch (IOException e) { throw new UncheckedIOException(e); }
-return out;
-}
+    DataOutputSerializer copy(byte[] bytes, int from) {
+        out.clear();
+        try {
+            out.write(bytes, from, bytes.length - from);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return out;
+    }
 
-@SuppressWarnings("unchecked") // The serializer tells the type.
+    @SuppressWarnings("unchecked") // The serializer tells the type.
     T read(byte[] bytes, int from, int length) {
         if (isLong) {
             return (T) Long.valueOf((long) LONGS.get(bytes, from));

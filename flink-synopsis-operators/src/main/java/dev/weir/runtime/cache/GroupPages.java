@@ -99,22 +99,31 @@ final class GroupPages {
     }
 
     /** Fetches the page of a hash from memory, if it is there. The result means nothing. */
-int touch(int hash) {
-byte[] page = pages[idOf(hash)];
-return page == null ? 0 : RecordCursor.touch(page);
-}
+    int touch(int hash) {
+        byte[] page = pages[idOf(hash)];
+        return page == null ? 0 : RecordCursor.touch(page);
+    }
 
-/** Takes a page in which one entry, of a length that can be 0, was replaced. */
+    /** Takes a page in which one entry, of a length that can be 0, was replaced. */
     void change(int id, byte[] changed, int replacedLength) {
         int length = changed.length - page(id).length + replacedLength;
         load += loadOf(length) - loadOf(replacedLength);
         set(id, changed);
     }
 
-    boolean isDirty(int id) { return dirty.get(id); }
+    boolean isDirty(int id) {
+        return dirty.get(id);
+    }
 
-long earliest(int id) {
-        return earliest[id];
+    /** The first page from one on that may have a deadline below a point. It notes the others'. */
+    int nextBelow(int from, long point) {
+        long least = earliestOfAll;
+        int id = from;
+        for (; id < count && earliest[id] >= point; id++) {
+            least = Math.min(least, earliest[id]);
+        }
+        earliestOfAll = least;
+        return id;
     }
 
     void noteDeadline(int id, long due) {

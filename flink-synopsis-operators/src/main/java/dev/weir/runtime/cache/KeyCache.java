@@ -4,6 +4,7 @@ import dev.weir.core.closing.OpenKey;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.apache.flink.runtime.state.InternalKeyContext;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
 import org.apache.flink.streaming.api.operators.InternalTimeServiceManager.ShouldStopAdvancingFn;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings({"ReferenceEquality", "NullAway.Init"}) // It is opened before the first row.
 public final class KeyCache {
-    /** Keys leave together, as the writes of one key group lie near each other in RocksDB. */
+    /** Keys leave together, so that their {@link PendingWrites} are sent in order. */
     private static final int MOST_KEYS_AT_ONCE = 4_096;
 
     private static final int KEYS_FOR_ONE_THAT_LEAVES = 32;
@@ -33,7 +34,7 @@ public final class KeyCache {
     private final InternalKeyContext<RowData> context;
     private final CacheBudget budget;
     private final CachedStates states;
-private final PendingWrites writes;
+    private final PendingWrites writes;
     private final KeyTable keys = new KeyTable();
     private final DueKeys deadlines = new DueKeys();
 
@@ -52,7 +53,7 @@ private final PendingWrites writes;
         this.budget = budget;
         context = backend.context();
         states = new CachedStates(this, backend);
-writes = new PendingWrites(backend, states, budget);
+        writes = new PendingWrites(backend, states, budget);
     }
 
     /** Must precede any call about a key. It reads all restored pages once. */
@@ -73,13 +74,20 @@ writes = new PendingWrites(backend, states, budget);
         return budget;
     }
 
-    /** What its keys, pages and pending writes take. Another thread may read a slightly old value. */
+    /**
+     * What its keys, pages and pending writes take. Another thread may read a slightly old value.
+     */
     public long bytes() {
-        return bytes + records.bytes() + writes.bytes(); }
+        return bytes + records.bytes() + writes.bytes();
+    }
 
-PendingWrites writes() { return writes; }
+    PendingWrites writes() {
+        return writes;
+    }
 
-int keyGroup() { return context.getCurrentKeyGroupIndex(); }
+    int keyGroup() {
+        return context.getCurrentKeyGroupIndex();
+    }
 
     public CachedKey current() {
         RowData key = context.getCurrentKey();
@@ -114,7 +122,7 @@ int keyGroup() { return context.getCurrentKeyGroupIndex(); }
 
     private CachedKey use(CachedKey cached, RowData key) {
         // A key that has just been loaded is the current one, and has yet to earn its place.
-cached.wasUsed |= cached != current || selected != null;
+        cached.wasUsed |= cached != current || selected != null;
         selected = key;
         current = cached;
         return cached;
@@ -171,20 +179,21 @@ cached.wasUsed |= cached != current || selected != null;
                 return false;
             }
         }
-        return records.showBelow(point, stop, row -> visit(row, point, target));
+        Predicate<CachedKey> isDue = key -> key.due() < point;
+        return records.showBelow(point, stop, row -> visit(row, isDue, target));
     }
 
     /** Selects each key that has a record, for a target that may change or remove it. */
     public void forEachRecord(ThrowingConsumer<RowData, Exception> target) throws Exception {
         flush();
-        records.showAll(row -> visit(row, null, target));
+        records.showAll(row -> visit(row, key -> true, target));
     }
 
     private void visit(
-            RowData row, @Nullable Long dueBelow, ThrowingConsumer<RowData, Exception> target)
+            RowData row, Predicate<CachedKey> isWanted, ThrowingConsumer<RowData, Exception> target)
             throws Exception {
         CachedKey key = select(row);
-        if (key.record != null && (dueBelow == null || key.due() < dueBelow)) {
+        if (key.record != null && isWanted.test(key)) {
             target.accept(key.key);
         }
         if (!key.isDropped) {
@@ -197,37 +206,43 @@ cached.wasUsed |= cached != current || selected != null;
     public void release() {
         CachedKey key = current();
         writeBack(key);
-if (key.isRecordStored || !deletesCanWait()) {
-writes.flush(key.keyGroup);
-}
-keys.remove(key);
+        if (key.isRecordStored || !deletesCanWait()) {
+            writes.flush(key.keyGroup);
+        }
+        keys.remove(key);
         forget(key);
     }
 
     /**
- * Removes the record and all state of a key in one step, if the backend has never seen the key
- * or was left with it. Does nothing to any other key, and then returns false.
- */
-public boolean discard() {
-CachedKey key = current();
-if (!states.areAll()) { return false; }
-if (key.mayBeStored) {
-// Of a key that has never left, the states know just which entries to delete.
-if (key.isNew || !states.haveColumns() || !deletesCanWait()) { return false; }
-writes.erase(key);
-key.record = null;
-key.isStray = false;
-records.write(key);
-}
-keys.remove(key);
+     * Removes the record and all state of a key in one step, if the backend has never seen the key
+     * or was left with it. Does nothing to any other key, and then returns false.
+     */
+    public boolean discard() {
+        CachedKey key = current();
+        if (!states.areAll()) {
+            return false;
+        }
+        if (key.mayBeStored) {
+            // Of a key that has never left, the states know just which entries to delete.
+            if (key.isNew || !states.haveColumns() || !deletesCanWait()) {
+                return false;
+            }
+            writes.erase(key);
+            key.record = null;
+            key.isStray = false;
+            records.write(key);
+        }
+        keys.remove(key);
         forget(key);
         return true;
     }
 
     /** They can if a key without a record comes back as a new one, which reads nothing. */
-private boolean deletesCanWait() { return !writesThrough && knowsAllKeys.getAsBoolean(); }
+    private boolean deletesCanWait() {
+        return !writesThrough && knowsAllKeys.getAsBoolean();
+    }
 
-private void forget(CachedKey key) {
+    private void forget(CachedKey key) {
         bytes -= key.weight;
         key.drop();
         if (key == current) {
@@ -238,12 +253,12 @@ private void forget(CachedKey key) {
     /** Writes all changes to the backend. */
     public void flush() {
         List<CachedKey> dirty = keys.those(CachedKey::isDirty);
-dirty.sort(BY_KEY_GROUP);
-for (CachedKey key : dirty) {
-writeBack(key);
-key.hasPendingWrites = false;
-}
-writes.flush();
+        dirty.sort(BY_KEY_GROUP);
+        for (CachedKey key : dirty) {
+            writeBack(key);
+            key.hasPendingWrites = false;
+        }
+        writes.flush();
         records.flush();
     }
 
@@ -264,25 +279,27 @@ writes.flush();
     public void trim() {
         while (bytes > budget.forKeys(records.bytes(), writes.bytes()) && keys.size() > 1) {
             evict(Math.min(MOST_KEYS_AT_ONCE, 1 + keys.size() / KEYS_FOR_ONE_THAT_LEAVES));
-trims++;
+            trims++;
         }
         deadlines.purge(keys.size());
     }
 
     /** A key's group is written even if the key is clean, as its last life may be pending there. */
-private void evict(int count) {
-int keyGroup = -1;
-for (int i = 0; i < count; i++) {
-CachedKey key = keys.removeIdle(current, records::touch);
-if (keyGroup >= 0 && keyGroup != key.keyGroup) { writes.flush(keyGroup); }
-keyGroup = key.keyGroup;
-writeBack(key);
-forget(key);
-}
-writes.flush(keyGroup);
-}
+    private void evict(int count) {
+        int keyGroup = -1;
+        for (int i = 0; i < count; i++) {
+            CachedKey key = keys.removeIdle(current, records::touch);
+            if (keyGroup >= 0 && keyGroup != key.keyGroup) {
+                writes.flush(keyGroup);
+            }
+            keyGroup = key.keyGroup;
+            writeBack(key);
+            forget(key);
+        }
+        writes.flush(keyGroup);
+    }
 
-/** While this stays the same, no open key has left the cache and lost its attachment. */
+    /** While this stays the same, no open key has left the cache and lost its attachment. */
     public long trims() {
         return trims;
     }
@@ -299,7 +316,9 @@ writes.flush(keyGroup);
 
     private void writeThrough(CachedKey key) {
         if (writesThrough) {
-            writeBack(key); writes.flush(); records.flush();
+            writeBack(key);
+            writes.flush();
+            records.flush();
         }
     }
 

@@ -1,11 +1,11 @@
 package dev.weir.runtime.cache;
 
-import java.util.function.ToLongFunction;
-import java.util.Arrays;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.binary.BinaryRowData;
@@ -21,22 +21,20 @@ final class KeyTable {
     private static final int LONG_KEY = -1;
     private static final int FREE = 0;
 
-    
-
     private static final int LOOKAHEAD = 32;
 
-private int[] hashes = new int[16];
+    private int[] hashes = new int[16];
     private @Nullable CachedKey[] keys = new CachedKey[16];
     private int size;
-    
-/** The keys as they were when the hand began its round: their order, above their hashes. */
-private long[] round = {};
 
-private int hand;
+    /** The keys as they were when the hand began its round: their order, above their hashes. */
+    private long[] round = {};
 
-/** Keeps the compiler from dropping loads that only fill the processor's cache. */
-@SuppressWarnings("UnusedVariable")
-private long touched;
+    private int hand;
+
+    /** Keeps the compiler from dropping loads that only fill the processor's cache. */
+    @SuppressWarnings("UnusedVariable")
+    private long touched;
 
     // The key that was last looked for.
     private int hash;
@@ -134,58 +132,73 @@ private long touched;
     }
 
     /**
- * Removes a key that has not been used since the hand last came by. There must be another. The
- * hand goes in about the backend's order, so that keys which leave together lie near each other.
- */
-CachedKey removeIdle(@Nullable CachedKey spared, ToLongFunction<CachedKey> touch) {
-while (true) {
-if (hand == round.length) { beginRound(); }
-if (hand % LOOKAHEAD == 0) { lookAhead(touch); }
-CachedKey each = otherWith((int) round[hand++], spared);
-if (each != null && !each.wasUsed) {
-remove(each);
-return each;
-} else if (each != null) {
-each.wasUsed = false;
-}
-}
-}
+     * Removes a key that has not been used since the hand last came by. There must be another. The
+     * hand goes in about the backend's order, so that keys which leave together lie near each
+     * other.
+     */
+    CachedKey removeIdle(@Nullable CachedKey spared, ToLongFunction<CachedKey> touch) {
+        while (true) {
+            if (hand == round.length) {
+                beginRound();
+            }
+            if (hand % LOOKAHEAD == 0) {
+                lookAhead(touch);
+            }
+            CachedKey each = otherWith((int) round[hand++], spared);
+            if (each != null && !each.wasUsed) {
+                remove(each);
+                return each;
+            } else if (each != null) {
+                each.wasUsed = false;
+            }
+        }
+    }
 
-/** Idle keys are far out in memory. In short loops, the waits for several of them overlap. */
-private void lookAhead(ToLongFunction<CachedKey> touch) {
-int count = Math.min(LOOKAHEAD, round.length - hand);
-int mask = hashes.length - 1;
-for (int i = 0; i < count; i++) {
-int at = (int) round[hand + i] & mask;
-touched += hashes[at] + (keys[at] == null ? 0 : 1);
-}
-@Nullable CachedKey[] next = new CachedKey[count];
-for (int i = 0; i < count; i++) { next[i] = otherWith((int) round[hand + i], null); }
-for (CachedKey each : next) { touched += each == null ? 0 : each.keyGroup + each.second; }
-for (CachedKey each : next) { touched += each == null || each.wasUsed ? 0 : touch.applyAsLong(each); }
-}
+    /** Idle keys are far out in memory. In short loops, the waits for several of them overlap. */
+    private void lookAhead(ToLongFunction<CachedKey> touch) {
+        int count = Math.min(LOOKAHEAD, round.length - hand);
+        int mask = hashes.length - 1;
+        for (int i = 0; i < count; i++) {
+            int at = (int) round[hand + i] & mask;
+            touched += hashes[at] + (keys[at] == null ? 0 : 1);
+        }
+        @Nullable CachedKey[] next = new CachedKey[count];
+        for (int i = 0; i < count; i++) {
+            next[i] = otherWith((int) round[hand + i], null);
+        }
+        for (CachedKey each : next) {
+            touched += each == null ? 0 : each.keyGroup + each.second;
+        }
+        for (CachedKey each : next) {
+            touched += each == null || each.wasUsed ? 0 : touch.applyAsLong(each);
+        }
+    }
 
-private void beginRound() {
-round = new long[size];
-int count = 0;
-for (CachedKey each : keys) {
-if (each != null) {
-long order = (long) each.keyGroup << Short.SIZE | Character.reverseBytes((char) each.first);
-round[count++] = order << Integer.SIZE | Integer.toUnsignedLong(each.hash);
-}
-}
-Arrays.sort(round);
-hand = 0;
-}
+    private void beginRound() {
+        round = new long[size];
+        int count = 0;
+        for (CachedKey each : keys) {
+            if (each != null) {
+                long order =
+                        (long) each.keyGroup << Short.SIZE
+                                | Character.reverseBytes((char) each.first);
+                round[count++] = order << Integer.SIZE | Integer.toUnsignedLong(each.hash);
+            }
+        }
+        Arrays.sort(round);
+        hand = 0;
+    }
 
-@SuppressWarnings("ReferenceEquality")
-private @Nullable CachedKey otherWith(int itsHash, @Nullable CachedKey spared) {
-int at = itsHash & (hashes.length - 1);
-while (hashes[at] != FREE && (hashes[at] != itsHash || keys[at] == spared)) { at = (at + 1) & (hashes.length - 1); }
-return keys[at];
-}
+    @SuppressWarnings("ReferenceEquality")
+    private @Nullable CachedKey otherWith(int itsHash, @Nullable CachedKey spared) {
+        int at = itsHash & (hashes.length - 1);
+        while (hashes[at] != FREE && (hashes[at] != itsHash || keys[at] == spared)) {
+            at = (at + 1) & (hashes.length - 1);
+        }
+        return keys[at];
+    }
 
-List<CachedKey> those(Predicate<CachedKey> test) {
+    List<CachedKey> those(Predicate<CachedKey> test) {
         List<CachedKey> found = new ArrayList<>();
         for (CachedKey each : keys) {
             if (each != null && test.test(each)) {

@@ -17,75 +17,79 @@ final class PendingWrites {
 
     private static final int BYTES_PER_ADDRESS = 28;
 
-private static final Comparator<Write> IN_ORDER =
-(one, other) -> one.state.index != other.state.index ? one.state.index - other.state.index : Arrays.compareUnsigned(one.address, other.address);
+    private static final Comparator<Write> IN_ORDER =
+            (one, other) ->
+                    one.state.index != other.state.index
+                            ? one.state.index - other.state.index
+                            : Arrays.compareUnsigned(one.address, other.address);
 
     private final Columns columns;
     private final CacheBudget budget;
     private final CachedStates states;
-private final @Nullable Group[] groups;
+    private final @Nullable Group[] groups;
     private long bytes;
 
     private static final class Write {
         private final CachedState<?, ?> state;
-private final byte[] address;
+        private final byte[] address;
         private final byte @Nullable [] value;
 
-        Write(CachedState<?, ?> state, byte[] address, byte @Nullable [] value) { this.state = state;
+        Write(CachedState<?, ?> state, byte[] address, byte @Nullable [] value) {
+            this.state = state;
             this.address = address;
             this.value = value;
         }
     }
 
     private static final class Group {
-/** The addresses of keys that lose all their state, before the writes. */
-private final List<byte[]> erased = new ArrayList<>();
+        /** The addresses of keys that lose all their state, before the writes. */
+        private final List<byte[]> erased = new ArrayList<>();
 
-private final List<Write> writes = new ArrayList<>();
-private long bytes;
-}
+        private final List<Write> writes = new ArrayList<>();
+        private long bytes;
+    }
 
-PendingWrites(Backend backend, CachedStates states, CacheBudget budget) {
-columns = backend.columns();
-this.states = states;
-this.budget = budget;
-groups = new Group[backend.keyGroups()];
-}
+    PendingWrites(Backend backend, CachedStates states, CacheBudget budget) {
+        columns = backend.columns();
+        this.states = states;
+        this.budget = budget;
+        groups = new Group[backend.keyGroups()];
+    }
 
-long bytes() {
+    long bytes() {
         return bytes;
     }
 
     /** Takes a state that has a column. Null deletes the entry. */
-void write(CachedKey key, CachedState<?, ?> state, byte[] address, byte @Nullable [] value) {
-Group group = groupOf(key);
-group.writes.add(new Write(state, address, value));
-key.hasPendingWrites = true;
-added(group, BYTES_PER_WRITE + address.length + (value == null ? 0L : value.length));
-}
+    void write(CachedKey key, CachedState<?, ?> state, byte[] address, byte @Nullable [] value) {
+        Group group = groupOf(key);
+        group.writes.add(new Write(state, address, value));
+        key.hasPendingWrites = true;
+        added(group, BYTES_PER_WRITE + address.length + (value == null ? 0L : value.length));
+    }
 
-/** Deletes a key from all states, which must have columns. */
-void erase(CachedKey key) {
-flushFor(key);
-Group group = groupOf(key);
-byte[] address = states.all().get(0).address(key);
-group.erased.add(address);
-added(group, BYTES_PER_ADDRESS + address.length);
-}
+    /** Deletes a key from all states, which must have columns. */
+    void erase(CachedKey key) {
+        flushFor(key);
+        Group group = groupOf(key);
+        byte[] address = states.all().get(0).address(key);
+        group.erased.add(address);
+        added(group, BYTES_PER_ADDRESS + address.length);
+    }
 
-private Group groupOf(CachedKey key) {
-Group group = groups[key.keyGroup];
-if (group == null) {
-group = new Group();
-groups[key.keyGroup] = group;
-}
-return group;
-}
+    private Group groupOf(CachedKey key) {
+        Group group = groups[key.keyGroup];
+        if (group == null) {
+            group = new Group();
+            groups[key.keyGroup] = group;
+        }
+        return group;
+    }
 
-private void added(Group group, long more) {
-group.bytes += more;
-bytes += more;
-if (bytes > budget.forWrites()) {
+    private void added(Group group, long more) {
+        group.bytes += more;
+        bytes += more;
+        if (bytes > budget.forWrites()) {
             flush();
         }
     }
@@ -115,18 +119,20 @@ if (bytes > budget.forWrites()) {
     }
 
     private void send(int keyGroup) {
-Group group = groups[keyGroup];
-if (group == null) { return; }
-if (!group.erased.isEmpty()) {
-group.erased.sort(Arrays::compareUnsigned);
-states.all().forEach(state -> state.erase(group.erased));
-}
-// The sort is stable, so the last write to an address stands.
-group.writes.sort(IN_ORDER);
-for (Write write : group.writes) {
-write.state.column().write(write.address, write.value);
-}
-bytes -= group.bytes;
-groups[keyGroup] = null;
+        Group group = groups[keyGroup];
+        if (group == null) {
+            return;
+        }
+        if (!group.erased.isEmpty()) {
+            group.erased.sort(Arrays::compareUnsigned);
+            states.all().forEach(state -> state.erase(group.erased));
+        }
+        // The sort is stable, so the last write to an address stands.
+        group.writes.sort(IN_ORDER);
+        for (Write write : group.writes) {
+            write.state.column().write(write.address, write.value);
+        }
+        bytes -= group.bytes;
+        groups[keyGroup] = null;
     }
 }

@@ -57,16 +57,18 @@ final class RecordCursor {
     void open(byte[] other) {
         page = other;
         at = touch(other);
-start = 0;
-end = 0;
-}
+        start = 0;
+        end = 0;
+    }
 
-/** A search would wait for each line of the processor's cache in turn. These loads overlap. */
-static int touch(byte[] page) {
-int sum = 0;
-for (int i = 0; i < page.length; i += CACHE_LINE) { sum += page[i]; }
-return sum;
-}
+    /** A search would wait for each line of the processor's cache in turn. These loads overlap. */
+    static int touch(byte[] page) {
+        int sum = 0;
+        for (int i = 0; i < page.length; i += CACHE_LINE) {
+            sum += page[i];
+        }
+        return sum;
+    }
 
     /** Returns false behind the last entry, where it stands on one of no length. */
     boolean next() {
@@ -137,7 +139,7 @@ return sum;
     }
 
     /** The page with another entry in the place of this one. It is a copy unless it may change. */
-byte[] with(long due, Tuple record, boolean mayChange) {
+    byte[] with(long due, Tuple record, boolean mayChange) {
         reserve(2 * keyLength + (record.size() + 1) * LONGEST_NUMBER);
         int to = write(unsigned(due), buffer, keyLength);
         System.arraycopy(buffer, 0, buffer, to, keyLength);
@@ -148,7 +150,7 @@ byte[] with(long due, Tuple record, boolean mayChange) {
         int length = to - keyLength;
         int lengthBytes = (Integer.SIZE + 6 - Integer.numberOfLeadingZeros(length)) / 7;
         int whole = 1 + lengthBytes + length;
-byte[] changed = mayChange && whole == length() ? page : withGap(whole);
+        byte[] changed = mayChange && whole == length() ? page : withGap(whole);
         changed[start] = tag();
         System.arraycopy(buffer, keyLength, changed, write(length, changed, start + 1), length);
         return changed;

@@ -78,7 +78,7 @@ final class StoredRecords {
         }
         account(group, -1);
         key.pageHash = cursor.lookFor(rows.toBinaryRow(key.key));
-if (cursor.find(group.page(group.idOf(key.pageHash)))) {
+        if (cursor.find(group.page(group.idOf(key.pageHash)))) {
             Tuple saved = cursor.record();
             key.isStray = saved.size() == 0;
             key.record = key.isStray ? null : OpenKey.of(saved);
@@ -89,12 +89,12 @@ if (cursor.find(group.page(group.idOf(key.pageHash)))) {
     }
 
     /** Fetches from memory what a write of a key will need. The result means nothing. */
-long touch(CachedKey key) {
-GroupPages group = byKeyGroup[key.keyGroup];
-return key.touch() + (group == null ? 0 : group.touch(key.pageHash));
-}
+    long touch(CachedKey key) {
+        GroupPages group = byKeyGroup[key.keyGroup];
+        return key.touch() + (group == null ? 0 : group.touch(key.pageHash));
+    }
 
-/** Stores or deletes a key's record. That of a stray key has no cells. */
+    /** Stores or deletes a key's record. That of a stray key has no cells. */
     void write(CachedKey key) {
         key.isRecordDirty = false;
         boolean isNeeded = key.record != null || (key.isStray && storage != PageStorage.NONE);
@@ -109,7 +109,7 @@ return key.touch() + (group == null ? 0 : group.touch(key.pageHash));
         long due = key.due();
         Tuple saved = key.record == null ? Tuple.EMPTY : key.record.saved();
         byte[] changed = isNeeded ? cursor.with(due, saved, group.isDirty(id)) : cursor.withGap(0);
-group.change(id, changed, cursor.length());
+        group.change(id, changed, cursor.length());
         group.noteDeadline(id, due);
         earliest = Math.min(earliest, due);
         key.storedFor = due;
@@ -150,15 +150,15 @@ group.change(id, changed, cursor.length());
         visited = group;
         group.earliestOfAll = CachedKey.NEVER;
         boolean isStopped = false;
-        for (int id = 0; id < group.count(); id++) {
-            if (!isStopped && group.earliest(id) < point) {
-                for (RowData key : take(group, id, due -> due < point)) {
-                    target.accept(key);
-                    isStopped |= stop.test();
-                }
+        int id = group.nextBelow(0, point);
+        for (; id < group.count() && !isStopped; id = group.nextBelow(id + 1, point)) {
+            for (RowData key : take(group, id, due -> due < point)) {
+                target.accept(key);
+                isStopped |= stop.test();
             }
-            group.noteDeadline(id, group.earliest(id));
         }
+        // No deadline is below this, so it only notes those of the pages that are left.
+        group.nextBelow(id, Long.MIN_VALUE);
         leave(group);
         return !isStopped;
     }

@@ -36,7 +36,7 @@ class KeyCacheTest {
     @CsvSource({
         "true, 1024",
         "true, 12000",
-"true, 30000",
+        "true, 30000",
         "true, 9000000",
         "false, 1024",
         "false, 12000",
@@ -208,35 +208,40 @@ class KeyCacheTest {
     }
 
     /** The deletes of a closed key wait, while it opens again and leaves the cache. */
-@Tag("thorough")
-@ParameterizedTest
-@ValueSource(ints = {0, 1})
-void aKeyThatOpensAgainHasNothingOfItsLastLife(int entries) throws Exception {
-try (Subject on = trusting(new Subject(backend(true), 200_000, null))) {
-for (int key = 0; key < 1_000; key++) { fill(on, key, 3); }
-for (int key = 0; key < 30; key++) {
-on.select(key);
-on.evict();
-on.select(key);
-on.setRecord(OpenKey.until(key));
-if (entries > 0) { on.map.put("n1", new long[] {-1}); }
-}
-// These have no state, so that nothing but the eviction of those sends the deletes.
-for (int key = 1_000; key < 3_000; key++) {
-on.select(key);
-on.setRecord(OpenKey.until(key));
-on.cache.trim();
-assertThat(on.cache.bytes()).isLessThanOrEqualTo(200_000);
-}
-for (int key = 0; key < 60; key++) {
-on.select(key);
-assertThat(on.value.value()).isEqualTo(key < 30 ? null : new long[] {key});
-assertThat(on.map.keys()).hasSize(key < 30 ? entries : 3);
-}
-}
-}
+    @Tag("thorough")
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1})
+    void aKeyThatOpensAgainHasNothingOfItsLastLife(int entries) throws Exception {
+        try (Subject on = trusting(new Subject(backend(true), 200_000, null))) {
+            for (int key = 0; key < 1_000; key++) {
+                fill(on, key, 3);
+            }
+            for (int key = 0; key < 30; key++) {
+                on.select(key);
+                on.evict();
+                on.select(key);
+                on.setRecord(OpenKey.until(key));
+                if (entries > 0) {
+                    on.map.put("n1", new long[] {-1});
+                }
+            }
+            // These have no state, so that nothing but the eviction of those sends the deletes.
+            for (int key = 1_000; key < 3_000; key++) {
+                on.select(key);
+                on.setRecord(OpenKey.until(key));
+                on.cache.trim();
+                assertThat(on.cache.bytes()).isLessThanOrEqualTo(200_000);
+            }
+            for (int key = 0; key < 60; key++) {
+                on.select(key);
+                assertThat(on.value.value()).isEqualTo(key < 30 ? null : new long[] {key});
+                assertThat(on.map.keys()).hasSize(key < 30 ? entries : 3);
+            }
+        }
+    }
 
-@Test void stateWithoutARecordIsFoundUntilAllKeysAreKnown() throws Exception {
+    @Test
+    void stateWithoutARecordIsFoundUntilAllKeysAreKnown() throws Exception {
         OperatorSubtaskState saved;
         try (Subject stock = new Subject(backend(true), 0, null)) {
             stock.select(7);
