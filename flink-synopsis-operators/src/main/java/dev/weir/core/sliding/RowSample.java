@@ -74,7 +74,7 @@ final class RowSample {
     }
 
     boolean isLive(SampledRow row) {
-        return !row.isRemoved && row.lastMatch >= clocks.ofQuery(row.side);
+        return row.isLiveAt(clocks.ofQuery(row.side));
     }
 
     void add(SampledRow row) {
@@ -111,12 +111,19 @@ final class RowSample {
     }
 
     void purge() {
-        for (SampledRow row : all) {
-            if (!row.isEvicted && !isLive(row)) {
+        long[] now = {clocks.ofQuery(0), clocks.ofQuery(1)};
+        List<SampledRow> stale = new ArrayList<>();
+        all.removeIf(row -> !row.isLiveAt(now[row.side]) && stale.add(row));
+        for (SampledRow row : stale) {
+            if (!row.isEvicted) {
+                row.remove();
                 purge(row.side, row.key);
             }
         }
-        all.removeIf(row -> row.isEvicted);
+        if (all.size() > size) {
+            // The clock has gone on meanwhile, and taken more rows of those keys.
+            all.removeIf(row -> row.isEvicted);
+        }
     }
 
     private boolean evicts(SampledRow row) {

@@ -66,6 +66,11 @@ final class SampledRow {
         }
     }
 
+    /** Takes the time that {@link #lastMatch} is compared with. */
+    boolean isLiveAt(long time) {
+        return !isRemoved && lastMatch >= time;
+    }
+
     void remove() {
         isRemoved = true;
         row = null;

@@ -22,6 +22,9 @@ public final class StoredRow {
     private @Nullable Tuple address;
     private @Nullable Tuple content;
 
+    /** That of the content, which lies three references further. */
+    private byte @Nullable [] payload;
+
     /** Whether a row can still be returned as unmatched. Savepoints hold the ordinal. */
     enum Mark {
         UNMATCHED,
@@ -128,6 +131,7 @@ public final class StoredRow {
         position = at;
         address = null;
         content = null;
+        payload = null;
         return this;
     }
 
@@ -139,7 +143,10 @@ public final class StoredRow {
     }
 
     public byte[] payload() {
-        return content().get(content().size() - PAYLOAD).bytes();
+        if (payload == null) {
+            payload = content().get(content().size() - PAYLOAD).bytes();
+        }
+        return payload;
     }
 
     private long fromEnd(int cell) {

@@ -1,6 +1,7 @@
 package dev.weir.core.sliding;
 
 import dev.weir.core.value.Tuple;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.IntPredicate;
@@ -36,6 +37,9 @@ final class WeightedSample {
     private final SplittableRandom random = new SplittableRandom(1);
     private final KeySquares unseen = new KeySquares();
     private final Gaps[] gaps = {new Gaps(), new Gaps()};
+
+    /** The rows that an arrival is being tested with. */
+    private final List<SampledRow> live = new ArrayList<>();
 
     /** One new row in so many is taken. */
     private double step = 1;
@@ -147,14 +151,18 @@ final class WeightedSample {
         double stride = partners.size() / (double) Math.max(1, tests);
         double start = stride > 1 ? random.nextDouble() : 0;
         double seen = 0;
-        int stale = 0;
+        long now = context.clocks.ofQuery(side);
+        live.clear();
+        // Each row misses the processor's cache. In a short loop, the misses overlap.
         for (int i = 0; i < tests; i++) {
             SampledRow partner =
                     partners.get(Math.min(partners.size() - 1, (int) ((start + i) * stride)));
-            if (!rows.isLive(partner)) {
-                stale++;
-                continue;
+            if (partner.isLiveAt(now)) {
+                live.add(partner);
             }
+        }
+        int stale = tests - live.size();
+        for (SampledRow partner : live) {
             seen += partner.weight * stride;
             if (partner.row != null) {
                 coarsest = Math.max(coarsest, partner.weight * stride - 1);
@@ -169,7 +177,7 @@ final class WeightedSample {
         if ((tests > FEWEST_TESTS ? 4 : 2) * stale > tests) {
             rows.purge(side, key);
         }
-        allowForGaps(side, key, seen, hasHeldPartner);
+        allowForGaps(side, key, seen, hasHeldPartner, now);
     }
 
     private void addPair(SampledRow partner, double stride) {
@@ -179,9 +187,9 @@ final class WeightedSample {
         partner.covariance += stride * partner.variance;
     }
 
-    private void allowForGaps(int side, long key, double seen, boolean hasHeldPartner) {
+    private void allowForGaps(int side, long key, double seen, boolean hasHeldPartner, long now) {
         Gaps own = gaps[side];
-        if (own.lastMatch < context.clocks.ofQuery(side)) {
+        if (own.lastMatch < now) {
             own.step = 1;
         }
         // Where keys do not repeat, the partner that was found is the only one.

@@ -70,7 +70,7 @@ final class CurrentKey<K> {
             sum ^= sum >>> 29;
             words[i % WORDS] = word;
         }
-        return (int) (sum * GOLDEN_RATIO >>> Integer.SIZE);
+        return (int) ((sum * GOLDEN_RATIO) >>> Integer.SIZE);
     }
 
     /** It is padded with zeros. No key's bytes begin with another's, so they stay apart. */

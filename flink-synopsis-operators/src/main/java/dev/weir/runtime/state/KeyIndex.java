@@ -172,7 +172,7 @@ final class KeyIndex<K> {
 
     private static int hashOf(int keyHash, long number) {
         long sum = (keyHash * 0xBF58476D1CE4E5B9L + number) * 0x9E3779B97F4A7C15L;
-        return (int) ((sum ^ sum >>> 29) * 0xBF58476D1CE4E5B9L >>> Integer.SIZE);
+        return (int) (((sum ^ (sum >>> 29)) * 0xBF58476D1CE4E5B9L) >>> Integer.SIZE);
     }
 
     private static int hashIn(long slot) {

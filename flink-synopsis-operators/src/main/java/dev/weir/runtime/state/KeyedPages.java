@@ -7,7 +7,6 @@ import dev.weir.core.tree.PageStore;
 import dev.weir.runtime.cache.StoredHashes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Stream;
@@ -40,26 +39,7 @@ public final class KeyedPages<K> implements PageStore {
     /** Restored state with more pages is not read through to learn its keys. */
     private static final int MOST_PAGES_SURVEYED = 50_000;
 
-    // The flags of an entry. One whose page the backend has no version of needs no tombstone.
-    private static final int CACHED = 1;
-    private static final int USED = 2;
-    private static final int DIRTY = 4;
-    private static final int STORED = 8;
-
     private final String name;
-
-    // For each entry of the index. A key that is read from its bytes may have another hash.
-    private @Nullable Page[] cached = {};
-    private byte[] flags = {};
-    private short[] keyGroups = {};
-
-    private long cachedBytes;
-
-    @SuppressWarnings("UnusedVariable") // It keeps the compiler from dropping reads.
-    private int touched;
-
-    /** Goes round the entries, to evict one that has not been used since it last came by. */
-    private int hand;
 
     @SuppressWarnings("NullAway.Init") // Set by open.
     private KeyedStateBackend<K> backend;
@@ -71,7 +51,7 @@ public final class KeyedPages<K> implements PageStore {
     private CurrentKey<K> current;
 
     @SuppressWarnings("NullAway.Init") // Set by open.
-    private KeyIndex<K> index;
+    private PageCache<K> cache;
 
     private boolean serializes;
     private boolean caches;
@@ -108,10 +88,11 @@ public final class KeyedPages<K> implements PageStore {
                         LongSerializer.INSTANCE, new ValueStateDescriptor<>(name, serializer));
         backend = keyedBackend;
         current = new CurrentKey<>(keyedBackend, true);
-        index = new KeyIndex<>(current);
+
         state = (InternalValueState<K, Long, Page>) pages;
         serializes = keyedBackend.isSafeToReuseKVState();
         caches = serializes;
+        cache = new PageCache<>(current, serializes);
         storedRoots = caches ? surveyRoots() : null;
         // The next key can be the same object with another value.
         keyedBackend.registerKeySelectionListener(key -> keyOfRoot = null);
@@ -149,11 +130,10 @@ public final class KeyedPages<K> implements PageStore {
         if (isKnownRoot(id)) {
             return root;
         }
-        int entry = caches ? index.find(id) : NONE;
+        int entry = caches ? cache.find(id) : NONE;
         Page page = null;
         if (entry != NONE) {
-            page = cached[entry];
-            flags[entry] |= USED;
+            page = cache.use(entry);
         } else if (mayBeStored(id)) {
             page = load(id);
             if (serializes || (page != null && admitsMore())) {
@@ -167,7 +147,7 @@ public final class KeyedPages<K> implements PageStore {
 
     @Override
     public void write(long id, @Nullable Page page) {
-        int entry = isKnownRoot(id) ? rootEntry : caches ? index.find(id) : NONE;
+        int entry = isKnownRoot(id) ? rootEntry : caches ? cache.find(id) : NONE;
         if (entry == NONE && !admitsMore()) {
             storedRoots = null;
             store(id, page);
@@ -178,11 +158,8 @@ public final class KeyedPages<K> implements PageStore {
             // A root that is not cached is what the backend has.
             entry = admit(id, isKnownRoot(id) ? root : mayBeStored(id) ? load(id) : null);
         }
-        cachedBytes += weightOf(page) - weightOf(cached[entry]);
-        cached[entry] = page;
-        boolean isStored = has(entry, STORED);
-        flags[entry] =
-                (byte) (CACHED | USED | (isStored ? STORED | DIRTY : page == null ? 0 : DIRTY));
+        cache.set(entry, page);
+        boolean isStored = cache.isStored(entry);
         if (page == null && (!serializes || (!isStored && (id != ROOT || !mayBeStored(id))))) {
             if (isStored) {
                 writeBack(entry);
@@ -194,22 +171,9 @@ public final class KeyedPages<K> implements PageStore {
         trim();
     }
 
-    /**
-     * Brings the cached roots of some keys into the processor's cache, and spoils the array. In
-     * short loops the misses overlap, where each key on its own would wait for four in a row.
-     */
+    /** Brings the cached roots of some keys into the processor's cache, and spoils the array. */
     public void prefetch(int[] keyHashes, int count) {
-        for (int i = 0; i < count; i++) {
-            keyHashes[i] = index.guess(keyHashes[i], ROOT);
-        }
-        for (int i = 0; i < count; i++) {
-            int entry = keyHashes[i];
-            Page page = entry == NONE ? null : cached[entry];
-            if (page != null) {
-                byte[] bytes = page.bytes();
-                touched += index.keyHashOf(entry) + flags[entry] + page.size() + bytes.length;
-            }
-        }
+        cache.prefetchRoots(keyHashes, count);
     }
 
     /** The length of the current key in a snapshot. */
@@ -245,8 +209,8 @@ public final class KeyedPages<K> implements PageStore {
     public void flush() {
         K selected = backend.getCurrentKey();
         boolean hasWritten = false;
-        for (int entry = 0; entry < flags.length; entry++) {
-            if (has(entry, DIRTY)) {
+        for (int entry = 0; entry < cache.capacity(); entry++) {
+            if (cache.isDirty(entry)) {
                 select(entry);
                 writeBack(entry);
                 hasWritten = true;
@@ -274,87 +238,60 @@ public final class KeyedPages<K> implements PageStore {
         return id != ROOT || storedRoots == null || storedRoots.mayContain(current.hash());
     }
 
-    private boolean has(int entry, int flag) {
-        return (flags[entry] & flag) != 0;
-    }
-
     /** On the heap, to evict a page for another would cost more than to go without. */
     private boolean admitsMore() {
-        return serializes || (caches && cachedBytes < CACHED_BYTES);
+        return serializes || (caches && cache.bytes() < CACHED_BYTES);
     }
 
-    private int weightOf(@Nullable Page page) {
-        return serializes && page != null ? page.weight() : 0;
-    }
-
-    /** Caches what the backend has. */
     private int admit(long id, @Nullable Page stored) {
-        int entry = index.add(id);
-        if (entry == cached.length) {
-            cached = Arrays.copyOf(cached, index.capacity());
-            flags = Arrays.copyOf(flags, cached.length);
-            keyGroups = Arrays.copyOf(keyGroups, cached.length);
-        }
-        cached[entry] = stored;
-        flags[entry] = (byte) (CACHED | USED | (stored == null ? 0 : STORED));
-        keyGroups[entry] =
-                (short)
-                        (backend instanceof InternalKeyContext<?> keys
-                                ? keys.getCurrentKeyGroupIndex()
-                                : NONE);
-        cachedBytes += index.weightOf(entry) + weightOf(stored);
-        return entry;
+        return cache.admit(
+                id,
+                stored,
+                backend instanceof InternalKeyContext<?> keys
+                        ? keys.getCurrentKeyGroupIndex()
+                        : NONE);
     }
 
     private void evict(int entry) {
-        cachedBytes -= index.weightOf(entry) + weightOf(cached[entry]);
-        cached[entry] = null;
-        flags[entry] = 0;
-        index.remove(entry);
-        index.free(entry);
+        cache.evict(entry);
         if (entry == rootEntry) {
             keyOfRoot = null;
         }
     }
 
     private void trim() {
-        while (serializes && cachedBytes > CACHED_BYTES) {
-            hand = (hand + 1) % flags.length;
-            if (has(hand, USED)) {
-                flags[hand] &= ~USED;
-            } else if (has(hand, CACHED)) {
-                if (has(hand, DIRTY)) {
-                    K selected = backend.getCurrentKey();
-                    select(hand);
-                    writeBack(hand);
-                    backend.setCurrentKey(selected);
-                }
-                evict(hand);
+        while (serializes && cache.bytes() > CACHED_BYTES) {
+            int idle = cache.nextIdle();
+            if (cache.isDirty(idle)) {
+                K selected = backend.getCurrentKey();
+                select(idle);
+                writeBack(idle);
+                backend.setCurrentKey(selected);
             }
+            evict(idle);
         }
     }
 
     private void select(int entry) {
-        if (keyGroups[entry] == NONE) {
-            backend.setCurrentKey(index.keyOf(entry));
+        if (cache.keyGroupOf(entry) == NONE) {
+            backend.setCurrentKey(cache.keyOf(entry));
         } else {
-            backend.setCurrentKeyAndKeyGroup(index.keyOf(entry), keyGroups[entry]);
+            backend.setCurrentKeyAndKeyGroup(cache.keyOf(entry), cache.keyGroupOf(entry));
         }
     }
 
     /** Its key must be the current one. */
     private void writeBack(int entry) {
-        long id = index.numberOf(entry);
-        Page page = cached[entry];
-        store(id, page);
-        if (id == ROOT && storedRoots != null) {
+        boolean wasStored = cache.isStored(entry);
+        Page page = cache.clean(entry);
+        store(cache.idOf(entry), page);
+        if (cache.idOf(entry) == ROOT && storedRoots != null) {
             if (page == null) {
                 storedRoots.remove(current.hash());
-            } else if (!has(entry, STORED)) {
+            } else if (!wasStored) {
                 storedRoots.add(current.hash());
             }
         }
-        flags[entry] = (byte) ((flags[entry] & ~(DIRTY | STORED)) | (page == null ? 0 : STORED));
     }
 
     private @Nullable Page load(long id) {

@@ -147,7 +147,7 @@ final class TimerQueue<K> {
     }
 
     private static int placeInLasts(long time) {
-        return (int) (time * 0x9E3779B97F4A7C15L >>> (Long.SIZE - OPEN_CHAIN_BITS));
+        return (int) ((time * 0x9E3779B97F4A7C15L) >>> (Long.SIZE - OPEN_CHAIN_BITS));
     }
 
     private void addChain(int first, long time) {
