@@ -96,7 +96,7 @@ public final class CachedKey {
 
     /** Fetches its parts from memory. The result means nothing. */
     long touch() {
-        return key.getRowKind().ordinal()
+        return key.getRowKind().toByteValue()
                 + (record == null ? 0 : record.deadline())
                 + (firstSlot instanceof byte[] ? 1 : 0)
                 + (secondSlot instanceof byte[] ? 1 : 0);

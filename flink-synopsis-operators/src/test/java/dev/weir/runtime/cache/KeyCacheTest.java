@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.state.StateBackend;
 import org.apache.flink.runtime.state.hashmap.HashMapStateBackend;
@@ -237,6 +238,25 @@ class KeyCacheTest {
                 assertThat(on.value.value()).isEqualTo(key < 30 ? null : new long[] {key});
                 assertThat(on.map.keys()).hasSize(key < 30 ? entries : 3);
             }
+        }
+    }
+
+    /** An incremental snapshot moves the entries to files, in which one iterator finds them all. */
+    @Tag("thorough")
+    @Test
+    void keysThatCloseInFilesLeaveNothingBehind() throws Exception {
+        try (Subject on =
+                trusting(new Subject(new EmbeddedRocksDBStateBackend(true), 200_000, null))) {
+            for (int key = 0; key < 3_000; key++) {
+                fill(on, key * 7 % 3_000, key % 40);
+                if (key % 1_000 == 999) {
+                    save(on);
+                }
+            }
+            assertThat(on.closeBelow(2_000, 0)).hasSize(2_000);
+            on.cache.flush();
+            assertThat(on.storedKeys().stream().sorted().toList())
+                    .isEqualTo(IntStream.range(2_000, 3_000).boxed().toList());
         }
     }
 
