@@ -14,6 +14,10 @@ import org.apache.flink.streaming.api.transformations.KeyedMultipleInputTransfor
 import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.TwoInputTransformation;
+import dev.weir.runtime.wrapper.PromptWatermarks;
+import java.time.Duration;
+import org.apache.flink.table.runtime.operators.aggregate.window.LocalSlicingWindowAggOperator;
+import org.apache.flink.table.runtime.operators.window.tvf.common.WindowAggOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Looks into the transformations of a job, whatever their number of inputs. */
@@ -66,6 +70,17 @@ public final class Transformations {
                     FlinkInternals.replaceOutputType(
                             sender, ShuffleSerializer.replacingIn(sender.getOutputType()));
                 }
+            }
+        }
+    }
+
+    /** Has the window aggregates below a step send their watermarks without delay. */
+    public static void hurryWindowsBelow(Transformation<?> step, Duration flushInterval) {
+        for (Transformation<?> below : step.getTransitivePredecessors()) {
+            StreamOperator<?> operator = operatorOf(below);
+            if ((operator instanceof LocalSlicingWindowAggOperator || operator instanceof WindowAggOperator)
+                    && WrapperFactory.find(factoryOf(below), PromptWatermarks.class) == null) {
+                wrap(below, new PromptWatermarks(flushInterval));
             }
         }
     }

@@ -1,5 +1,6 @@
 package dev.weir.planner.sliding;
 
+import dev.weir.config.Settings;
 import dev.weir.planner.flink.GeneratedCalcs;
 import dev.weir.planner.flink.Transformations;
 import dev.weir.planner.nodes.PlanJson;
@@ -155,6 +156,7 @@ public final class StreamExecSlidingJoin extends WeirExecNode {
         new StableUids("sliding", tables, planner, config).assign(join, "join");
         Transformations.speedUpShuffles(join);
         GeneratedCalcs.speedUpBelow(join, planner.getTableConfig());
+        Transformations.hurryWindowsBelow(join, Settings.read(planner.getTableConfig()).flushInterval());
         return join;
     }
 

@@ -1,5 +1,6 @@
 package dev.weir.runtime.synopsis;
 
+import dev.weir.runtime.ShortBufferTimeout;
 import dev.weir.core.analysis.Layout;
 import dev.weir.core.query.Query;
 import dev.weir.core.synopsis.Breach;

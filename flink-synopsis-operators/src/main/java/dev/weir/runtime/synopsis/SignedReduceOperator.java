@@ -1,5 +1,6 @@
 package dev.weir.runtime.synopsis;
 
+import dev.weir.runtime.ShortBufferTimeout;
 import dev.weir.core.synopsis.Weighing;
 import dev.weir.core.synopsis.Weights;
 import dev.weir.core.value.PackedTuples;

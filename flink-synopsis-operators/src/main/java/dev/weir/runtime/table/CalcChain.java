@@ -46,7 +46,7 @@ public final class CalcChain {
         for (StreamEdge edge : chained) {
             StreamConfig next = Objects.requireNonNull(chain.get(edge.getTargetId()));
             StreamOperatorFactory<?> factory = next.getStreamOperatorFactory(loader);
-            if (factory instanceof SimpleOperatorFactory<?> simple
+            if (WrapperFactory.unwrap(factory) instanceof SimpleOperatorFactory<?> simple
                     && simple.getOperator() instanceof LocalSlicingWindowAggOperator) {
                 // It buffers the bytes of its rows.
                 continue;

@@ -1,4 +1,4 @@
-package dev.weir.runtime.synopsis;
+package dev.weir.runtime;
 
 import java.time.Duration;
 import org.apache.flink.runtime.execution.Environment;
@@ -7,12 +7,12 @@ import org.apache.flink.runtime.jobgraph.JobType;
 import org.apache.flink.streaming.runtime.tasks.ProcessingTimeService;
 
 /**
- * Flushes a task's network buffers soon after it sends reduced rows, which are too few to fill one.
+ * Flushes a task's network buffers soon after it sends something that is too little to fill one.
  *
  * <p>A buffer timeout on the transformation would do the same, but Flink fails a job with one if
  * the program then chooses batch execution.
  */
-final class ShortBufferTimeout {
+public final class ShortBufferTimeout {
     private static final long MOST_MILLIS = 10;
 
     private final ResultPartitionWriter[] outputs;
@@ -22,7 +22,7 @@ final class ShortBufferTimeout {
     private boolean timerIsSet;
 
     /** Takes a fifth of the flush interval at most. */
-    ShortBufferTimeout(Environment task, ProcessingTimeService clock, Duration flushInterval) {
+    public ShortBufferTimeout(Environment task, ProcessingTimeService clock, Duration flushInterval) {
         this.clock = clock;
         outputs = task.getAllWriters();
         millis = shareOf(flushInterval);
@@ -30,7 +30,7 @@ final class ShortBufferTimeout {
     }
 
     /** How long rows may then wait in the operator itself. */
-    static Duration restOf(Duration flushInterval) {
+    public static Duration restOf(Duration flushInterval) {
         return flushInterval.minusMillis(shareOf(flushInterval));
     }
 
@@ -39,7 +39,7 @@ final class ShortBufferTimeout {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The task fails if the callback throws.
-    void rowSent() {
+    public void rowSent() {
         if (isOn && !timerIsSet) {
             timerIsSet = true;
             clock.registerTimer(clock.getCurrentProcessingTime() + millis, now -> flush());
