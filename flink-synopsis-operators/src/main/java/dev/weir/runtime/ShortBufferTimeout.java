@@ -22,7 +22,8 @@ public final class ShortBufferTimeout {
     private boolean timerIsSet;
 
     /** Takes a fifth of the flush interval at most. */
-    public ShortBufferTimeout(Environment task, ProcessingTimeService clock, Duration flushInterval) {
+    public ShortBufferTimeout(
+            Environment task, ProcessingTimeService clock, Duration flushInterval) {
         this.clock = clock;
         outputs = task.getAllWriters();
         millis = shareOf(flushInterval);

@@ -3,7 +3,9 @@ package dev.weir.planner.flink;
 import dev.weir.runtime.flink.KeyPartitioner;
 import dev.weir.runtime.flink.ShuffleSerializer;
 import dev.weir.runtime.wrapper.Layer;
+import dev.weir.runtime.wrapper.PromptWatermarks;
 import dev.weir.runtime.wrapper.WrapperFactory;
+import java.time.Duration;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.streaming.api.operators.SimpleOperatorFactory;
@@ -14,8 +16,6 @@ import org.apache.flink.streaming.api.transformations.KeyedMultipleInputTransfor
 import org.apache.flink.streaming.api.transformations.OneInputTransformation;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.TwoInputTransformation;
-import dev.weir.runtime.wrapper.PromptWatermarks;
-import java.time.Duration;
 import org.apache.flink.table.runtime.operators.aggregate.window.LocalSlicingWindowAggOperator;
 import org.apache.flink.table.runtime.operators.window.tvf.common.WindowAggOperator;
 import org.jspecify.annotations.Nullable;
@@ -78,7 +78,8 @@ public final class Transformations {
     public static void hurryWindowsBelow(Transformation<?> step, Duration flushInterval) {
         for (Transformation<?> below : step.getTransitivePredecessors()) {
             StreamOperator<?> operator = operatorOf(below);
-            if ((operator instanceof LocalSlicingWindowAggOperator || operator instanceof WindowAggOperator)
+            if ((operator instanceof LocalSlicingWindowAggOperator
+                            || operator instanceof WindowAggOperator)
                     && WrapperFactory.find(factoryOf(below), PromptWatermarks.class) == null) {
                 wrap(below, new PromptWatermarks(flushInterval));
             }

@@ -156,7 +156,8 @@ public final class StreamExecSlidingJoin extends WeirExecNode {
         new StableUids("sliding", tables, planner, config).assign(join, "join");
         Transformations.speedUpShuffles(join);
         GeneratedCalcs.speedUpBelow(join, planner.getTableConfig());
-        Transformations.hurryWindowsBelow(join, Settings.read(planner.getTableConfig()).flushInterval());
+        Transformations.hurryWindowsBelow(
+                join, Settings.read(planner.getTableConfig()).flushInterval());
         return join;
     }
 

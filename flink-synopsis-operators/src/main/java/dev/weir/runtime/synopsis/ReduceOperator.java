@@ -1,6 +1,5 @@
 package dev.weir.runtime.synopsis;
 
-import dev.weir.runtime.ShortBufferTimeout;
 import dev.weir.core.analysis.Layout;
 import dev.weir.core.query.Query;
 import dev.weir.core.synopsis.Breach;
@@ -8,6 +7,7 @@ import dev.weir.core.synopsis.DeclaredDomains;
 import dev.weir.core.synopsis.Reducer;
 import dev.weir.core.value.Tuple;
 import dev.weir.runtime.RowReader;
+import dev.weir.runtime.ShortBufferTimeout;
 import dev.weir.runtime.adopt.ForeignState;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;

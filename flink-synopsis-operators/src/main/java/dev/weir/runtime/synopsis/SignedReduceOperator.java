@@ -1,11 +1,11 @@
 package dev.weir.runtime.synopsis;
 
-import dev.weir.runtime.ShortBufferTimeout;
 import dev.weir.core.synopsis.Weighing;
 import dev.weir.core.synopsis.Weights;
 import dev.weir.core.value.PackedTuples;
 import dev.weir.core.value.Tuple;
 import dev.weir.runtime.RowReader;
+import dev.weir.runtime.ShortBufferTimeout;
 import dev.weir.runtime.adopt.ForeignState;
 import java.time.Duration;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;

@@ -5,8 +5,8 @@ import java.time.Duration;
 import org.apache.flink.streaming.api.watermark.Watermark;
 
 /**
- * Hurries the watermarks of a window aggregate. Its results are too few to fill a network buffer, and
- * while its watermark waits in one, a join above holds all rows of its other input.
+ * Hurries the watermarks of a window aggregate. Its results are too few to fill a network buffer,
+ * and while its watermark waits in one, a join above holds all rows of its other input.
  */
 @SuppressWarnings("NullAway.Init") // Flink calls restore first.
 public final class PromptWatermarks extends Layer {
