@@ -173,9 +173,6 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
                         closedKeys == null ? Guard.Memory.NONE : closedKeys,
                         () -> lastSequence += subtasks,
                         cap);
-        if (spec.onlyPairs() && !spec.isApproximate() && pace == null && !timers.fireByKey()) {
-            rounds = new EvictionRounds(time, clock::advance);
-        }
         StoredProgress progress = restore.progress();
         measured =
                 new SlidingMetrics(this, spec, join, lineage, isRead, store, progress.isFormat1());
@@ -187,6 +184,10 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     @Override
     public void open() throws Exception {
         plan.pairing().open(getRuntimeContext());
+        SlidingSpec spec = plan.spec();
+        if (spec.onlyPairs() && !spec.isApproximate() && pace == null && !timers.fireByKey()) {
+            rounds = new EvictionRounds(getProcessingTimeService(), clock::advance);
+        }
         restore.upgradeRows(join, clock, results, this::forEachKey);
         if (cap != null) {
             if (cap.policy() instanceof KeySample sample) {
