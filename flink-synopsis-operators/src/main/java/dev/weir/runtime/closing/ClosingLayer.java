@@ -169,6 +169,7 @@ public final class ClosingLayer extends Layer {
             if (!evictions.owesPins()
                     && folding.takes(input, (RowData) host.getCurrentKey(), record.getValue())) {
                 hasBatch = true;
+                evictions.noteBatch();
                 setBatchTimer(foldInterval);
                 cache.trim();
                 if (folding.isFull()) {
