@@ -61,6 +61,10 @@ public final class ClosingLayer extends Layer {
     /** The one that it has emitted. */
     private transient long emitted;
 
+    /** The watermark that the last late row of a folded batch has come behind. */
+    private transient long passedLateRow;
+
+    private transient boolean isUnfolding;
     private transient boolean outputIsIdle;
     private transient boolean hasBatch;
     private transient boolean watermarkWaits;
@@ -129,6 +133,7 @@ public final class ClosingLayer extends Layer {
     protected void open() throws Exception {
         delivered = Long.MIN_VALUE;
         emitted = Long.MIN_VALUE;
+        passedLateRow = Long.MIN_VALUE;
         selectors = new ReusedKeys[wrapped.inputCount()];
         ClassLoader loader = host.getUserCodeClassloader();
         Arrays.setAll(
@@ -170,6 +175,9 @@ public final class ClosingLayer extends Layer {
                     && folding.takes(input, (RowData) host.getCurrentKey(), record.getValue())) {
                 hasBatch = true;
                 evictions.noteBatch();
+                if (emitsStamps && latestOfKey() < clock.progress().trusted()) {
+                    passedLateRow = clock.progress().trusted();
+                }
                 setBatchTimer(foldInterval);
                 cache.trim();
                 if (folding.isFull()) {
@@ -198,13 +206,18 @@ public final class ClosingLayer extends Layer {
             return;
         }
         // By the watermark, a late row's key stays open above for as long as it does here.
-        OpenKey key = evictions.keys().get();
-        long last = key == null ? OpenKey.NONE : key.latest();
-        long stamp = Math.max(last, clock.progress().trusted());
+        // One that has come since would keep all keys of a batch open for longer.
+        long stamp =
+                Math.max(latestOfKey(), isUnfolding ? passedLateRow : clock.progress().trusted());
         output.collect(
                 stamp == Long.MIN_VALUE
                         ? RecordTimes.without(record, outgoing)
                         : outgoing.replace(record.getValue(), stamp));
+    }
+
+    private long latestOfKey() {
+        OpenKey key = evictions.keys().get();
+        return key == null ? OpenKey.NONE : key.latest();
     }
 
     @Override
@@ -297,7 +310,9 @@ public final class ClosingLayer extends Layer {
 
     private void endBatch() throws Exception {
         if (batches != null) {
+            isUnfolding = folding != null;
             batches.finishBundle();
+            isUnfolding = false;
             cache.trim();
             hasBatch = false;
             if (watermarkWaits) {
