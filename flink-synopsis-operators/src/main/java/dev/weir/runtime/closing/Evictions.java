@@ -238,7 +238,9 @@ final class Evictions {
         closer.followWatermark();
     }
 
-    /** A barrier can follow the turn after a batch, and would save the closed keys that it leaves. */
+    /**
+     * A barrier can follow the turn after a batch, and would save the closed keys that it leaves.
+     */
     void noteBatch() {
         hasHadBatch = true;
     }
