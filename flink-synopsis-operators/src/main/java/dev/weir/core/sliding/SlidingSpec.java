@@ -1,5 +1,6 @@
 package dev.weir.core.sliding;
 
+import dev.weir.core.admission.LateRows;
 import dev.weir.core.admission.Lateness;
 import dev.weir.core.shedding.SheddingPolicy;
 import dev.weir.core.time.Shift;
@@ -113,6 +114,17 @@ public record SlidingSpec(
                         .min()
                         .orElse(0);
         return onlyPairs() && !isApproximate() ? Math.max(1, span / STEPS_PER_SPAN) : 1;
+    }
+
+    /**
+     * Whether the wall clock may decide when rows that are due leave. Until then a late row that is
+     * kept would meet them, and a declaration would be tested with them.
+     */
+    public boolean ignoresDueRows() {
+        return onlyPairs()
+                && !isApproximate()
+                && lateness.rows() != LateRows.KEEP
+                && declared.stream().allMatch(Limit::isWithinOneRow);
     }
 
     /** Whether it gives up results that the query has. */

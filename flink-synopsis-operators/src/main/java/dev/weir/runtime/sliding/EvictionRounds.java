@@ -8,7 +8,7 @@ import org.apache.flink.util.function.RunnableWithException;
  * Lets a busy join evict after many rows, and not at each watermark. In a replay one comes every
  * few rows, and each row would leave its key on its own, with a timer and a change of its page.
  *
- * <p>It is only for a join that emits nothing when a row leaves. No watermark waits.
+ * <p>It is only for a join to which it is all the same when a row leaves. No watermark waits.
  */
 final class EvictionRounds {
     /** Few enough that they stay in the processor's cache until they leave. */
@@ -25,6 +25,7 @@ final class EvictionRounds {
     private boolean isOwed;
     private boolean isDue;
     private boolean timerIsSet;
+    private long timersLeft = Long.MAX_VALUE;
 
     /** Takes the way to have the join catch up with its clock. */
     EvictionRounds(ProcessingTimeService time, RunnableWithException resume) {
@@ -50,7 +51,7 @@ final class EvictionRounds {
             throws Exception {
         if (!defers || isDue) {
             isOwed = false;
-            isDue = !timers.catchUp(stop);
+            isDue = !timers.catchUp(() -> --timersLeft <= 0 || stop.test());
             return !isDue;
         }
         isOwed = true;
@@ -67,8 +68,18 @@ final class EvictionRounds {
         return true;
     }
 
-    /** Has the join evict what has waited. It must precede a snapshot. */
-    void settle() throws Exception {
+    /**
+     * Keeps the rows that have waited out of a snapshot. A leap of the watermark can have made all
+     * rows due, and an unaligned barrier waits for no more than a usual round.
+     */
+    void beforeBarrier(boolean isUnaligned) throws Exception {
+        timersLeft = isUnaligned ? 2 * ROWS : Long.MAX_VALUE;
+        settle();
+        timersLeft = Long.MAX_VALUE;
+    }
+
+    /** Has the join evict what has waited. */
+    private void settle() throws Exception {
         if (isOwed) {
             isDue = true;
             resume.run();

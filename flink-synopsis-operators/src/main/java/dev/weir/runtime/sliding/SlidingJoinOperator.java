@@ -22,6 +22,7 @@ import java.util.List;
 import org.apache.flink.annotation.VisibleForTesting;
 import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.api.common.state.OperatorStateStore;
+import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.state.CheckpointStreamFactory;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
@@ -138,7 +139,6 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
                                         backend.getCurrentKey(),
                                         task.getMaxNumberOfParallelSubtasks()));
         admission.rejectTo(output, results::recordOf);
-
         closedKeys = keys == null ? null : new ClosedJoinKeys(this, store, spec, keys);
         timers = new DeadlineTimers<>(this, spec, clocks, pages, this::expire);
         restore.takeOverOnHeap(timers);
@@ -184,8 +184,7 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     @Override
     public void open() throws Exception {
         plan.pairing().open(getRuntimeContext());
-        SlidingSpec spec = plan.spec();
-        if (spec.onlyPairs() && !spec.isApproximate() && pace == null && !timers.fireByKey()) {
+        if (plan.spec().ignoresDueRows() && pace == null && !timers.fireByKey()) {
             rounds = new EvictionRounds(getProcessingTimeService(), clock::advance);
         }
         restore.upgradeRows(join, clock, results, this::forEachKey);
@@ -338,7 +337,9 @@ public final class SlidingJoinOperator<K, L, R, O> extends AbstractStreamOperato
     @Override
     public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
         if (rounds != null) {
-            rounds.settle();
+            rounds.beforeBarrier(
+                    CheckpointingOptions.isUnalignedCheckpointEnabled(
+                            getContainingTask().getJobConfiguration()));
         }
     }
 

@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.weir.core.sliding.Arrival;
 import dev.weir.core.value.Value;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -72,6 +74,48 @@ class SheddingPolicyTest {
             long key = hashOf(hot);
             assertThat(store.held.stream().filter(row -> row.key == key).count()).isGreaterThan(15);
         }
+    }
+
+    /** In so large a pool candidates are drawn ahead, and some leave before their turn. */
+    @Test
+    void frequencyShedsHeldRowsWithoutPartnersFromALargePool() {
+        int cap = 20_000;
+        Victims victims = SheddingPolicy.FREQUENCY.create(cap);
+        Random random = new Random(1);
+        List<HeldRow> lonely = new ArrayList<>();
+        Set<HeldRow> held = new HashSet<>();
+        long hot = hashOf(0);
+        int wasted = 0;
+        for (int step = 0; step < cap / 4; step++) {
+            while (held.size() < cap) {
+                long key = random.nextLong();
+                victims.arrived(0, key);
+                HeldRow row = new HeldRow(0, key, lonely.size(), Long.MAX_VALUE, 1, false);
+                lonely.add(row);
+                held.add(row);
+                victims.add(row);
+            }
+            // The arrival is worth keeping, so the victim must be searched for.
+            victims.arrived(0, hot);
+            HeldRow wanted = new HeldRow(0, hot, -1 - step, Long.MAX_VALUE, 1, false);
+            held.add(wanted);
+            victims.add(wanted);
+            victims.arrived(1, hot);
+            victims.matched(wanted, 1 + step);
+
+            HeldRow victim = victims.next(true, side -> 0);
+            assertThat(held.remove(victim)).isTrue();
+            victims.remove(victim);
+            wasted += victim.key == hot ? 1 : 0;
+            for (int i = 0; i < 16; i++) {
+                HeldRow expired = lonely.get(random.nextInt(lonely.size()));
+                if (held.remove(expired)) {
+                    victims.remove(expired);
+                }
+            }
+        }
+        // Random victims would be one in eight.
+        assertThat(wasted).isLessThan(cap / 4 / 100);
     }
 
     private static long hashOf(int key) {

@@ -71,6 +71,15 @@ final class SlidingHarness
         return start(harness, state);
     }
 
+    static SlidingHarness openUnaligned(SlidingSpec spec) throws Exception {
+        SlidingHarness harness = new SlidingHarness(spec, 1, 0, 0);
+        harness.getEnvironment()
+                .getJobConfiguration()
+                .set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofHours(1))
+                .set(CheckpointingOptions.ENABLE_UNALIGNED, true);
+        return start(harness, null);
+    }
+
     private static SlidingHarness start(SlidingHarness harness, OperatorSubtaskState state)
             throws Exception {
         harness.setup(StringSerializer.INSTANCE);
