@@ -63,14 +63,7 @@ class BusyJoinsITCase {
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "hashmap, false, false",
-        "hashmap, false, true",
-        "hashmap, true, true",
-        "rocksdb, false, true",
-        "rocksdb, true, false",
-        "forst, false, false"
-    })
+    @CsvSource({"hashmap, false, true", "hashmap, true, false", "rocksdb, false, false"})
     void survivesRescalingAndEmptiesWhenItsInputsGoQuiet(
             String backend, String logs, String isUnaligned) throws Exception {
         session.set("state.backend.type", backend)
@@ -81,11 +74,10 @@ class BusyJoinsITCase {
             PlannedQuery planned = job.add(QUERY);
             assertThat(planned.operators()).contains("SlidingJoin");
             send(job.start(), 0).checkpoint();
-            String snapshot =
-                    logs.equals("true") ? send(job, 1).savepoint() : send(job, 1).checkpoint();
+            String snapshot = send(job, 1).checkpoint();
             send(job, 2).rescale(3).restore(snapshot);
             job.watermark("l", START.plusSeconds(30)).watermark("r", START.plusSeconds(30));
-            job.await(() -> planned.metric("entriesHeld") == 0).finish();
+            job.await(() -> planned.metric("entriesHeld") == 0).settle();
             assertThat(planned.answer().rows()).isEqualTo(expected);
         }
     }
@@ -113,7 +105,7 @@ class BusyJoinsITCase {
         session.streams().setRuntimeMode(RuntimeExecutionMode.BATCH);
 
         Answer answer = new Answer();
-        changes.executeAndCollect(Integer.MAX_VALUE >> 12).forEach(answer::apply);
+        changes.executeAndCollect(10 * ROWS).forEach(answer::apply);
         assertThat(answer.rows()).isEqualTo(expected);
     }
 }

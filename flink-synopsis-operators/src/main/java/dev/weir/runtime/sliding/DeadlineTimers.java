@@ -65,8 +65,7 @@ public final class DeadlineTimers<K> implements SlidingJoin.Timers {
                             }
                         }
                     };
-            services.add(
-                    new KeyTimers<>(operator, "deadlines-" + side, target, pages.hasBinaryKeys()));
+            services.add(new KeyTimers<>(operator, "deadlines-" + side, target, pages));
         }
     }
 

@@ -60,6 +60,14 @@ final class CurrentKey<K> {
         return hash;
     }
 
+    /** Takes the words and the hash of the current key, which is short. */
+    void assume(long[] held, int at, int itsHash) {
+        System.arraycopy(held, at, words, 0, WORDS);
+        read = backend.getCurrentKey();
+        hash = itsHash;
+        isShort = true;
+    }
+
     private int readBytes(int length) {
         isShort = length <= unpacked.length;
         byte[] bytes = buffer.getSharedBuffer();
@@ -109,7 +117,9 @@ final class CurrentKey<K> {
             return wide.equals(read);
         }
         byte[] bytes = (byte[]) wide;
-        return Arrays.equals(bytes, 0, bytes.length, buffer.getSharedBuffer(), 0, buffer.length());
+        return !isShort
+                && Arrays.equals(
+                        bytes, 0, bytes.length, buffer.getSharedBuffer(), 0, buffer.length());
     }
 
     /** The key for what {@link #copyTo} has given. */
@@ -139,8 +149,7 @@ final class CurrentKey<K> {
 
     /** The length of the current key in a snapshot. */
     int length() {
-        hash();
-        return bytesDecide ? buffer.length() : lengthOf(backend.getCurrentKey());
+        return lengthOf(backend.getCurrentKey());
     }
 
     private int lengthOf(K key) {

@@ -92,6 +92,13 @@ final class KeyIndex<K> {
         return key.keyOf(records, entry * STRIDE + KEY, wideOf(entry));
     }
 
+    /** Spares the key of an entry its serialization, just after it has been selected. */
+    void noteSelected(int entry) {
+        if (wideOf(entry) == null) {
+            key.assume(records, entry * STRIDE + KEY, keyHashOf(entry));
+        }
+    }
+
     int weightOf(int entry) {
         Object own = wideOf(entry);
         return BYTES_PER_ENTRY + (own == null ? 0 : key.weightOf(own));

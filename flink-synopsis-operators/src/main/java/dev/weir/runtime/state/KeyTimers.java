@@ -54,38 +54,44 @@ public final class KeyTimers<K> {
 
     /** Takes the name of Flink's timer service. */
     public KeyTimers(AbstractStreamOperator<?> operator, String name, Target target) {
-        this(operator, name, target, false);
-    }
-
-    /** Also takes whether the keys are SQL's binary rows, which are nothing but their bytes. */
-    public KeyTimers(
-            AbstractStreamOperator<?> operator, String name, Target target, boolean hasBinaryKeys) {
+        // Only where the backend serializes its keys can they be objects that a source reuses.
         this(
                 operator,
                 name,
                 target,
-                hasBinaryKeys,
-                operator.getKeyedStateBackend().isSafeToReuseKVState()
-                        ? MOST_BYTES
-                        : MOST_BYTES_ON_HEAP);
+                new CurrentKey<>(operator.getKeyedStateBackend(), serializes(operator)),
+                mostBytesOf(operator));
+    }
+
+    /** For an operator with pages, which need each key in the same form. */
+    public KeyTimers(
+            AbstractStreamOperator<?> operator, String name, Target target, KeyedPages<K> pages) {
+        this(operator, name, target, pages.keyForTimers(), mostBytesOf(operator));
     }
 
     KeyTimers(
             AbstractStreamOperator<?> operator,
             String name,
             Target target,
-            boolean hasBinaryKeys,
+            CurrentKey<K> key,
             long mostBytes) {
         this.operator = operator;
         this.target = target;
         backend = operator.getKeyedStateBackend();
-        // Only where the backend serializes its keys can they be objects that a source reuses.
-        key = new CurrentKey<>(backend, hasBinaryKeys || backend.isSafeToReuseKVState());
+        this.key = key;
         waiting = new TimerQueue<>(key);
         service =
                 operator.getInternalTimerService(
                         name, VoidNamespaceSerializer.INSTANCE, new StoredTimers());
         room = fireByKey() ? 0 : mostBytes;
+    }
+
+    private static boolean serializes(AbstractStreamOperator<?> operator) {
+        return operator.getKeyedStateBackend().isSafeToReuseKVState();
+    }
+
+    private static long mostBytesOf(AbstractStreamOperator<?> operator) {
+        return serializes(operator) ? MOST_BYTES : MOST_BYTES_ON_HEAP;
     }
 
     /** In batch execution, Flink fires the timers itself at the end of each key. */
@@ -152,6 +158,7 @@ public final class KeyTimers<K> {
                     target.expect(ahead, waiting.lookAhead(ahead));
                 }
                 operator.setCurrentKey(waiting.index().keyOf(first));
+                waiting.index().noteSelected(first);
                 remove(first);
                 target.onEventTime(next);
             }

@@ -57,7 +57,10 @@ public final class KeyedPages<K> implements PageStore {
     private boolean caches;
     private boolean hasBinaryKeys;
 
-    /** The keys whose root the backend has. Null if they are not known. */
+    /**
+     * The keys whose root the backend has. Null if they are not known. On the heap a cached root
+     * stays until it is removed, so those are left out.
+     */
     private @Nullable StoredHashes storedRoots;
 
     // Every operation on a tree starts at its root, so that is kept until the key changes.
@@ -88,7 +91,6 @@ public final class KeyedPages<K> implements PageStore {
                         LongSerializer.INSTANCE, new ValueStateDescriptor<>(name, serializer));
         backend = keyedBackend;
         current = new CurrentKey<>(keyedBackend, true);
-
         state = (InternalValueState<K, Long, Page>) pages;
         serializes = keyedBackend.isSafeToReuseKVState();
         caches = serializes;
@@ -181,9 +183,9 @@ public final class KeyedPages<K> implements PageStore {
         return current.length();
     }
 
-    /** Whether its owner has said that keys are SQL's binary rows. */
-    public boolean hasBinaryKeys() {
-        return hasBinaryKeys;
+    /** The current key for the timers of its owner, which share the bytes where those decide. */
+    CurrentKey<K> keyForTimers() {
+        return hasBinaryKeys || serializes ? current : new CurrentKey<>(backend, false);
     }
 
     /** The keys that have a tree, if nothing has been written since the last flush. */
@@ -244,6 +246,9 @@ public final class KeyedPages<K> implements PageStore {
     }
 
     private int admit(long id, @Nullable Page stored) {
+        if (!serializes && id == ROOT && stored != null && storedRoots != null) {
+            storedRoots.remove(current.hash());
+        }
         return cache.admit(
                 id,
                 stored,
@@ -285,7 +290,7 @@ public final class KeyedPages<K> implements PageStore {
         boolean wasStored = cache.isStored(entry);
         Page page = cache.clean(entry);
         store(cache.idOf(entry), page);
-        if (cache.idOf(entry) == ROOT && storedRoots != null) {
+        if (serializes && cache.idOf(entry) == ROOT && storedRoots != null) {
             if (page == null) {
                 storedRoots.remove(current.hash());
             } else if (!wasStored) {

@@ -115,7 +115,7 @@ class KeyTimersTest {
                             this,
                             "timers",
                             time -> fired.add(new Due((Integer) getCurrentKey(), time)),
-                            isBinary,
+                            new CurrentKey<>(getKeyedStateBackend(), isBinary),
                             memory);
         }
 

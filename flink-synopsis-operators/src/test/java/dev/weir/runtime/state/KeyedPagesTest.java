@@ -14,11 +14,15 @@ import java.util.Random;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.state.hashmap.HashMapStateBackend;
+import org.apache.flink.runtime.state.memory.MemCheckpointStreamFactory;
 import org.apache.flink.state.rocksdb.EmbeddedRocksDBStateBackend;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFinalizer;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
 import org.junit.jupiter.api.AfterEach;
@@ -89,6 +93,32 @@ class KeyedPagesTest {
         assertThat(harness.numKeyedStateEntries()).isGreaterThan(1);
         IntStream.range(0, 200).forEach(record -> toggle(1, record, 1));
         assertThat(harness.numKeyedStateEntries()).isZero();
+    }
+
+    @Test
+    void onTheHeapASnapshotThatIsStillRunningSeesNoLaterChange() throws Exception {
+        isOnHeap = true;
+        start(null);
+        IntStream.range(0, 600).forEach(step -> toggle(step % 5, step, 1));
+        host.pages.flush();
+        OperatorSnapshotFutures running =
+                host.snapshotState(
+                        1,
+                        1,
+                        CheckpointOptions.forCheckpointWithDefaultLocation(),
+                        new MemCheckpointStreamFactory(1 << 20));
+        Map<String, TreeSet<Long>> before = new HashMap<>();
+        expected.forEach((key, records) -> before.put(key, new TreeSet<>(records)));
+
+        IntStream.range(100, 900).forEach(step -> toggle(step % 5, step, 1));
+        host.pages.flush();
+        OperatorSubtaskState saved =
+                OperatorSnapshotFinalizer.create(running).getJobManagerOwnedState();
+        harness.close();
+        start(saved);
+
+        expected.putAll(before);
+        IntStream.range(0, 5).forEach(key -> toggle(key, -1, 1));
     }
 
     private void churn(int keys, int records, int bytes) throws Exception {
