@@ -7,6 +7,7 @@ import dev.weir.benchmarks.nexmark.Nexmark;
 import dev.weir.benchmarks.nexmark.Topic;
 import dev.weir.benchmarks.trial.Trial;
 import dev.weir.cli.script.Statement;
+import dev.weir.runtime.cache.CacheOptions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +22,9 @@ final class LiveQueries {
 
     /** Ten times the keys of a GROUP BY that the default cache in front of RocksDB holds. */
     private static final int MANY_LIVE_ORDERS = 900_000;
+
+    /** The same for UUIDs, which take more room, as do their records. */
+    private static final int MANY_LIVE_UUIDS = 750_000;
 
     /** About what {@link ShopLog} writes, with both halves of an update. */
     private static final int CHANGES_PER_ORDER = 9;
@@ -49,19 +53,25 @@ final class LiveQueries {
 
     /** Half of the orders close, and the rest are live in the end. */
     static Suite crowded() {
-        return new LiveSuite(
-                "Crowded",
-                Map.of("rocksdb", 0.9),
-                0.9,
-                bench -> {
-                    int live = Math.toIntExact(bench.rows(MANY_LIVE_ORDERS));
-                    Shop shop = new Shop(4L * live, live, 2);
-                    return List.of(shop.innerJoin(), shop.totals());
-                });
+        return new LiveSuite("Crowded", Map.of("rocksdb", 0.9), 0.9, LiveQueries::crowdedQueries);
+    }
+
+    /** The cache is scaled with the rows, so that it always holds a tenth of the keys. */
+    private static List<LiveQuery> crowdedQueries(Bench bench) {
+        Shop numbers = crowdedShop(bench.rows(MANY_LIVE_ORDERS), false);
+        Shop uuids = crowdedShop(bench.rows(MANY_LIVE_UUIDS), true);
+        String cache = bench.rows(CacheOptions.MEMORY.defaultValue().getBytes()) + " b";
+        return Stream.of(numbers.innerJoin(), numbers.leftJoin(), numbers.totals(), uuids.totals())
+                .map(query -> query.with(CacheOptions.MEMORY.key(), cache))
+                .toList();
+    }
+
+    private static Shop crowdedShop(long live, boolean hasUuids) {
+        return new Shop(4 * live, Math.toIntExact(live), 2, hasUuids);
     }
 
     static Shop shop(long events) {
-        return new Shop(events, LIVE_ORDERS, ITEMS_PER_ORDER);
+        return new Shop(events, LIVE_ORDERS, ITEMS_PER_ORDER, false);
     }
 
     private static List<LiveQuery> nexmarkQueries(long events) {

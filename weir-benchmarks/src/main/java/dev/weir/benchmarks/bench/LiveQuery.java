@@ -36,6 +36,10 @@ record LiveQuery(
         };
     }
 
+    LiveQuery with(String option, String value) {
+        return new LiveQuery(name, weir.with(option, value), span, retention, isMisplanned);
+    }
+
     LiveQuery reading(Trial.Feeds feeds) {
         return new LiveQuery(name, weir.reading(feeds), span, retention, isMisplanned);
     }

@@ -2,11 +2,14 @@ package dev.weir.benchmarks.bench;
 
 import dev.weir.benchmarks.trial.TableRows;
 import dev.weir.benchmarks.trial.Trial;
+import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.UUID;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
 
 /**
@@ -14,8 +17,9 @@ import org.apache.flink.table.data.TimestampData;
  * is an item for each millisecond. It belongs to any one of the live orders, which are the latest.
  *
  * @param events how many rows each query reads
+ * @param hasUuids whether the ids of orders are random UUIDs as strings, and not ascending numbers
  */
-record Shop(long events, int liveOrders, int itemsPerOrder) {
+record Shop(long events, int liveOrders, int itemsPerOrder, boolean hasUuids) {
     private static final long START = Instant.parse("2026-01-01T00:00:00Z").toEpochMilli();
     private static final int USERS = 100_000;
 
@@ -24,11 +28,13 @@ record Shop(long events, int liveOrders, int itemsPerOrder) {
 
     private static final String TABLES =
             """
-            CREATE TABLE orders (id BIGINT PRIMARY KEY NOT ENFORCED, user_id BIGINT, amount BIGINT, %1$s);
-            CREATE TABLE payments (order_id BIGINT PRIMARY KEY NOT ENFORCED, user_id BIGINT, amount BIGINT, %1$s);
-            CREATE TABLE items (order_id BIGINT, user_id BIGINT, amount BIGINT, %1$s);
-            """
-                    .formatted("ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND");
+            CREATE TABLE orders (id %2$s PRIMARY KEY NOT ENFORCED, user_id BIGINT, amount BIGINT, %1$s);
+            CREATE TABLE payments (order_id %2$s PRIMARY KEY NOT ENFORCED, user_id BIGINT, amount BIGINT, %1$s);
+            CREATE TABLE items (order_id %2$s, user_id BIGINT, amount BIGINT, %1$s);
+            """;
+
+    private static final String ROWTIME =
+            "ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND";
 
     List<LiveQuery> queries() {
         return List.of(
@@ -80,7 +86,7 @@ record Shop(long events, int liveOrders, int itemsPerOrder) {
 
     LiveQuery totals() {
         return onItems(
-                "totals by id",
+                hasUuids ? "totals by UUID" : "totals by id",
                 lifetime(),
                 "SELECT order_id, COUNT(*), SUM(amount) FROM items GROUP BY order_id");
     }
@@ -101,8 +107,9 @@ record Shop(long events, int liveOrders, int itemsPerOrder) {
                             case "payments" -> TableRows.of(orders, this::payment);
                             default -> TableRows.of(orders * itemsPerOrder, this::item);
                         };
+        String tables = TABLES.formatted(ROWTIME, hasUuids ? "STRING" : "BIGINT");
         Contender weir =
-                Contender.sql(name, feeds, TABLES, sql)
+                Contender.sql(name, feeds, tables, sql)
                         .with(
                                 "weir.keys.order.columns",
                                 "orders.id, payments.order_id, items.order_id")
@@ -128,11 +135,16 @@ record Shop(long events, int liveOrders, int itemsPerOrder) {
     }
 
     /** Two users share each order. */
-    private static RowData row(long order, long drawn, long millis) {
+    private RowData row(long order, long drawn, long millis) {
         return GenericRowData.of(
-                order,
+                hasUuids ? uuidOf(order) : order,
                 (Input.hash(order) % USERS) ^ (drawn & 1),
                 (drawn >>> 1) % 1_000_000,
                 TimestampData.fromEpochMillis(START + millis));
+    }
+
+    private static Object uuidOf(long order) {
+        String text = new UUID(Input.hash(order), Input.hash(~order)).toString();
+        return StringData.fromBytes(text.getBytes(StandardCharsets.US_ASCII));
     }
 }
