@@ -72,9 +72,13 @@ final class BytesMapState<K, V>
     }
 
     private byte @Nullable [] entryIn(CachedKey key, K name) throws IOException {
+        DataOutputSerializer suffix = names.write(name);
+        int traces = Traces.ofName(index, suffix.getSharedBuffer(), 0, suffix.length());
+        if (!Traces.cover(key.traces, traces)) {
+            return null;
+        }
         cache.writes().flushFor(key);
         byte[] map = address(key);
-        DataOutputSerializer suffix = names.write(name);
         byte[] address = Arrays.copyOf(map, map.length + suffix.length());
         System.arraycopy(suffix.getSharedBuffer(), 0, address, map.length, suffix.length());
         return column().get(address);
@@ -98,6 +102,8 @@ final class BytesMapState<K, V>
         CachedKey key = cache.current();
         if (key.slot(index) == TOO_LARGE) {
             stored().put(name, value);
+            key.noteWrite();
+            cache.changed(key);
         } else if (cache.writesThrough()) {
             // Each write-back would search the whole map for this one change.
             stored().put(name, value);
@@ -124,7 +130,7 @@ final class BytesMapState<K, V>
         CachedKey key = cache.current();
         if (key.slot(index) == TOO_LARGE) {
             stored().remove(name);
-        } else if (key.slot(index) != null || !key.isNew) {
+        } else if (key.slot(index) != null || !key.lacks(index)) {
             Cells cells = cellsOf(key);
             long before = cells.weight();
             cells.remove(names.write(name));
@@ -225,7 +231,7 @@ final class BytesMapState<K, V>
 
     private boolean isComplete(CachedKey key) {
         Object slot = key.slot(index);
-        return slot == null ? key.isNew : slot instanceof Cells cells && cells.isComplete;
+        return slot == null ? key.lacks(index) : slot instanceof Cells cells && cells.isComplete;
     }
 
     private static boolean isPresent(Cells cells, int cell) {
@@ -233,7 +239,9 @@ final class BytesMapState<K, V>
     }
 
     private Cells cellsOf(CachedKey key) {
-        return key.slot(index) instanceof Cells own ? own : replace(key, new Cells(key.isNew));
+        return key.slot(index) instanceof Cells own
+                ? own
+                : replace(key, new Cells(key.lacks(index)));
     }
 
     private void set(CachedKey key, K name, @Nullable V value, int origin) throws Exception {
@@ -309,7 +317,8 @@ final class BytesMapState<K, V>
         byte[] map = null;
         for (int cell : cells.takeChanges()) {
             if (isPresent(cells, cell)) {
-                key.noteWrite();
+                int length = Cell.nameLength(bytes, cell);
+                key.noteWrite(Traces.ofName(index, bytes, cell + Cell.HEADER, length));
             }
             if (column != null) {
                 map = map != null ? map : address(key);

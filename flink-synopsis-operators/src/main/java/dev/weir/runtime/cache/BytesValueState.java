@@ -65,7 +65,7 @@ final class BytesValueState<V> extends CachedState<V, InternalValueState<RowData
     public @Nullable V value() throws IOException {
         CachedKey key = cache.current();
         Object slot = key.slot(index);
-        if (slot != null || key.isNew) {
+        if (slot != null || key.lacks(index)) {
             return valueIn(slot);
         }
         if (column == null) {
@@ -143,7 +143,7 @@ final class BytesValueState<V> extends CachedState<V, InternalValueState<RowData
     private int flagsOf(CachedKey key) {
         Object slot = key.slot(index);
         if (slot == null) {
-            return key.isNew ? 0 : STORED;
+            return key.lacks(index) ? 0 : STORED;
         }
         return slot instanceof byte[] bytes ? bytes[0] : ((Hot) slot).flags;
     }
@@ -208,7 +208,7 @@ final class BytesValueState<V> extends CachedState<V, InternalValueState<RowData
             bytes[0] = (byte) flags;
         }
         if (!isAbsent) {
-            key.noteWrite();
+            key.noteWrite(Traces.ofState(index));
         }
     }
 

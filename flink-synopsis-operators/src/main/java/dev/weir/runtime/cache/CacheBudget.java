@@ -39,7 +39,7 @@ public final class CacheBudget implements AutoCloseable {
 
     /** The records of twenty keys take what one cached key does, and save each more. */
     long forRecords() {
-        return bytes() / 4 * 3;
+        return bytes() / 8 * 7;
     }
 
     /** A map that is heavier would push all else out. */

@@ -24,6 +24,9 @@ public final class CachedKey {
     /** Whether the backend may have anything of it by now. */
     boolean mayBeStored;
 
+    /** The {@link Traces} of that. */
+    int traces = Traces.UNKNOWN;
+
     /** Whether it has state in the backend, though nobody has given it a record. */
     boolean isStray;
 
@@ -102,13 +105,25 @@ public final class CachedKey {
                 + (secondSlot instanceof byte[] ? 1 : 0);
     }
 
+    /** Whether a state that has no slot is known to be empty. */
+    boolean lacks(int state) {
+        return isNew || !Traces.cover(traces, Traces.ofState(state));
+    }
+
     boolean isDirty() {
         return hasDirtyState || isRecordDirty;
     }
 
     /** Notes that the backend has been given state of it. */
     void noteWrite() {
+        noteWrite(Traces.UNKNOWN);
+    }
+
+    /** The same with the {@link Traces} of that state. */
+    void noteWrite(int more) {
         mayBeStored = true;
+        isRecordDirty |= !Traces.cover(traces, more);
+        traces |= more;
         if (record == null && !isStray) {
             isStray = true;
             isRecordDirty = true;

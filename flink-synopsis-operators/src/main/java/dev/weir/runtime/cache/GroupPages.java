@@ -55,7 +55,7 @@ final class GroupPages {
 
     /** Notes the load and the deadlines of a restored page. */
     void survey(int id) {
-        byte[] page = storage.read(home, id);
+        byte[] page = RecordCursor.restored(storage.read(home, id));
         for (cursor.open(page); cursor.next(); ) {
             load += loadOf(cursor.length());
             noteDeadline(id, cursor.due());
@@ -92,7 +92,7 @@ final class GroupPages {
     byte[] page(int id) {
         byte[] page = pages[id];
         if (page == null) {
-            page = storage.read(home, id);
+            page = RecordCursor.restored(storage.read(home, id));
             hold(id, page);
         }
         return page;
@@ -104,15 +104,23 @@ final class GroupPages {
         return page == null ? 0 : RecordCursor.touch(page);
     }
 
+    /** The same for the first of some pages. In short loops, the waits for them overlap. */
+    int touch(int[] ids, int many) {
+        int sum = 0;
+        for (int i = 0; i < many; i++) {
+            sum += weightOf(pages[ids[i]]);
+        }
+        for (int i = 0; i < many; i++) {
+            sum += touch(ids[i]);
+        }
+        return sum;
+    }
+
     /** Takes a page in which one entry, of a length that can be 0, was replaced. */
     void change(int id, byte[] changed, int replacedLength) {
         int length = changed.length - page(id).length + replacedLength;
         load += loadOf(length) - loadOf(replacedLength);
         set(id, changed);
-    }
-
-    boolean isDirty(int id) {
-        return dirty.get(id);
     }
 
     /** The first page from one on that may have a deadline below a point. It notes the others'. */
@@ -151,9 +159,9 @@ final class GroupPages {
         }
         int bit = Integer.highestOneBit(count);
         int from = count - bit;
-        byte[] whole = page(from);
-        set(from, cursor.half(whole, bit, false));
-        set(count, cursor.half(whole, bit, true));
+        byte[][] halves = cursor.halves(page(from), bit);
+        set(from, halves[0]);
+        set(count, halves[1]);
         earliest[count++] = earliest[from];
     }
 
@@ -214,7 +222,7 @@ final class GroupPages {
     }
 
     private void write(int id) {
-        storage.write(home, id, page(id));
+        storage.write(home, id, RecordCursor.saved(page(id)));
         dirty.clear(id);
         countStored = Math.max(countStored, id + 1);
     }

@@ -133,6 +133,9 @@ public final class KeyCache {
         records.read(key);
         key.isNew = !key.isRecordStored && knowsAllKeys.getAsBoolean();
         key.mayBeStored = !key.isNew;
+        if (key.isNew) {
+            key.traces = Traces.NONE;
+        }
         keys.add(key);
         current = key;
         selected = null;

@@ -15,7 +15,7 @@ final class PendingWrites {
     /** A write, its place in a list, and the headers of its arrays. */
     private static final int BYTES_PER_WRITE = 72;
 
-    private static final int BYTES_PER_ADDRESS = 28;
+    private static final int BYTES_PER_ADDRESS = 52;
 
     private static final Comparator<Write> IN_ORDER =
             (one, other) ->
@@ -41,9 +41,19 @@ final class PendingWrites {
         }
     }
 
+    private static final class Erased {
+        private final byte[] address;
+        private final int traces;
+
+        Erased(byte[] address, int traces) {
+            this.address = address;
+            this.traces = traces;
+        }
+    }
+
     private static final class Group {
-        /** The addresses of keys that lose all their state, before the writes. */
-        private final List<byte[]> erased = new ArrayList<>();
+        /** The keys that lose all their state, before the writes. */
+        private final List<Erased> erased = new ArrayList<>();
 
         private final List<Write> writes = new ArrayList<>();
         private long bytes;
@@ -73,7 +83,7 @@ final class PendingWrites {
         flushFor(key);
         Group group = groupOf(key);
         byte[] address = states.all().get(0).address(key);
-        group.erased.add(address);
+        group.erased.add(new Erased(address, key.traces));
         added(group, BYTES_PER_ADDRESS + address.length);
     }
 
@@ -123,9 +133,17 @@ final class PendingWrites {
         if (group == null) {
             return;
         }
-        if (!group.erased.isEmpty()) {
-            group.erased.sort(Arrays::compareUnsigned);
-            states.all().forEach(state -> state.erase(group.erased));
+        group.erased.sort((one, other) -> Arrays.compareUnsigned(one.address, other.address));
+        for (CachedState<?, ?> state : states.all()) {
+            List<byte[]> addresses = new ArrayList<>();
+            for (Erased key : group.erased) {
+                if (Traces.cover(key.traces, Traces.ofState(state.index))) {
+                    addresses.add(key.address);
+                }
+            }
+            if (!addresses.isEmpty()) {
+                state.erase(addresses);
+            }
         }
         // The sort is stable, so the last write to an address stands.
         group.writes.sort(IN_ORDER);

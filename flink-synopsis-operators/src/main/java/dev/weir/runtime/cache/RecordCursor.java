@@ -9,54 +9,72 @@ import org.apache.flink.table.data.binary.BinarySegmentUtils;
 import org.apache.flink.util.Preconditions;
 
 /**
- * Reads and writes the entries of a page of records. Savepoints hold this format.
+ * Reads and writes the entries of a page of records.
  *
  * <p>An entry is the top byte of its key's hash, the length of the rest, its deadline, its key and
- * the cells of its record, of which the first counts from the deadline. A key is the number of
- * words in its binary row, and those words. All numbers have seven bits in a byte, lowest first,
- * and deadlines and cells have their sign in the lowest bit. So an id with a lifetime takes about
- * 22 bytes. A page that the backend has been given is never changed.
+ * the cells of its record, of which the first counts from the deadline. All numbers are {@link
+ * Varints}, and deadlines and cells are signed. So an id with a lifetime takes about 22 bytes, and
+ * a UUID 34. Savepoints hold this format. In memory, the key's {@link Traces} follow the first
+ * byte.
+ *
+ * <p>A plain key is the number of words in its binary row, and those words. A key that has one of
+ * the {@link PackedKeys} is written as a zero, the length of that, and that. Older pages have it
+ * plain, so the hash is always of the plain key.
  */
 final class RecordCursor {
     static final byte[] EMPTY_PAGE = {};
 
-    private static final int LONGEST_NUMBER = 10;
+    private static final int PACKED = 0;
     private static final int CACHE_LINE = 64;
+    private static final int HEAD = 1 + Traces.BYTES;
 
-    private byte[] page = EMPTY_PAGE;
+    private final int fields;
+    private final PackedKeys packer;
+
+    /** The page, and where its next number is read. */
+    private final Varints in = new Varints();
+
     private int start;
     private int body;
     private int end;
 
-    /** Where the next number is read. */
-    private int at;
-
-    /** The key that is looked for, and behind it an entry in the making. */
-    private byte[] buffer = new byte[64];
-
-    private int keyLength;
+    // The key that is looked for.
+    private final Varints plain = new Varints();
+    private final Varints packed = new Varints();
+    private boolean isPacked;
     private int hash;
+
+    private final Varints scratch = new Varints();
+
+    RecordCursor(int fields) {
+        this.fields = fields;
+        packer = new PackedKeys(fields);
+    }
 
     /** Sets the key that {@link #find} and {@link #with} are about, and returns its hash. */
     int lookFor(BinaryRowData key) {
         Preconditions.checkArgument(key.getSizeInBytes() % Long.BYTES == 0, "A key lacks padding.");
-        int words = key.getSizeInBytes() / Long.BYTES;
-        reserve((words + 1) * LONGEST_NUMBER);
-        int length = write(words, buffer, 0);
-        for (int i = 0; i < words; i++) {
-            long word =
-                    BinarySegmentUtils.getLong(key.getSegments(), key.getOffset() + i * Long.BYTES);
-            length = write(word, buffer, length);
-        }
-        keyLength = length;
-        hash = Hashes.of(buffer, 0, length);
+        packed.at = 0;
+        isPacked = packer.pack(key, packed);
+        hash = hashOf(key, plain);
         return hash;
     }
 
+    /** Leaves the plain key in a buffer. */
+    private static int hashOf(BinaryRowData key, Varints out) {
+        MemorySegment[] bytes = key.getSegments();
+        out.at = 0;
+        out.write(key.getSizeInBytes() / Long.BYTES);
+        for (int i = 0; i < key.getSizeInBytes(); i += Long.BYTES) {
+            out.write(BinarySegmentUtils.getLong(bytes, key.getOffset() + i));
+        }
+        return Hashes.of(out.bytes, 0, out.at);
+    }
+
     /** Goes before the first entry. */
-    void open(byte[] other) {
-        page = other;
-        at = touch(other);
+    void open(byte[] page) {
+        in.bytes = page;
+        in.at = touch(page);
         start = 0;
         end = 0;
     }
@@ -73,51 +91,76 @@ final class RecordCursor {
     /** Returns false behind the last entry, where it stands on one of no length. */
     boolean next() {
         start = end;
-        if (start == page.length) {
+        if (start == in.bytes.length) {
             return false;
         }
-        at = start + 1;
-        int length = (int) read();
-        body = at;
+        in.at = start + HEAD;
+        int length = (int) in.read();
+        body = in.at;
         end = body + length;
         return true;
     }
 
-    boolean find(byte[] in) {
-        open(in);
+    boolean find(byte[] page) {
+        open(page);
         while (next()) {
-            if (page[start] == tag()) {
-                due();
-                if (at + keyLength <= end
-                        && Arrays.equals(page, at, at + keyLength, buffer, 0, keyLength)) {
-                    return true;
-                }
+            if (page[start] == tag() && hasKey()) {
+                return true;
             }
         }
         return false;
+    }
+
+    private boolean hasKey() {
+        if (!goToKey()) {
+            return isNext(plain);
+        }
+        return isPacked && in.read() == packed.at && isNext(packed);
+    }
+
+    private boolean isNext(Varints key) {
+        return in.at + key.at <= end
+                && Arrays.equals(in.bytes, in.at, in.at + key.at, key.bytes, 0, key.at);
+    }
+
+    /** Returns whether the key is packed, and is then before its length. */
+    private boolean goToKey() {
+        due();
+        boolean isMarked = in.bytes[in.at] == PACKED;
+        in.at += isMarked ? 1 : 0;
+        return isMarked;
     }
 
     int length() {
         return end - start;
     }
 
+    int traces() {
+        return (in.bytes[start + 1] & 0xFF) | (in.bytes[start + 2] & 0xFF) << Byte.SIZE;
+    }
+
     long due() {
-        at = body;
-        return signed(read());
+        in.at = body;
+        return in.readSigned();
     }
 
     int hash() {
-        due();
-        int from = at;
+        if (goToKey()) {
+            return hashOf(key(), scratch);
+        }
+        int from = in.at;
         skipKey();
-        return Hashes.of(page, from, at - from);
+        return Hashes.of(in.bytes, from, in.at - from);
     }
 
-    BinaryRowData key(int fields) {
-        due();
-        MemorySegment words = MemorySegmentFactory.wrap(new byte[(int) read() * Long.BYTES]);
+    BinaryRowData key() {
+        if (goToKey()) {
+            in.read();
+            return packer.unpack(in);
+        }
+        MemorySegment words = MemorySegmentFactory.wrap(new byte[(int) in.read() * Long.BYTES]);
         for (int offset = 0; offset < words.size(); offset += Long.BYTES) {
-            words.putLong(offset, read());
+            words.putLong(offset, in.read());
         }
         BinaryRowData key = new BinaryRowData(fields);
         key.pointTo(words, 0, words.size());
@@ -128,53 +171,96 @@ final class RecordCursor {
         long due = due();
         skipKey();
         int size = 0;
-        for (int i = at; i < end; i++) {
-            size += page[i] >= 0 ? 1 : 0;
+        for (int i = in.at; i < end; i++) {
+            size += in.bytes[i] >= 0 ? 1 : 0;
         }
         Tuple record = new Tuple(size);
         for (int i = 0; i < size; i++) {
-            record.set(i, signed(read()) + (i == 0 ? due : 0));
+            record.set(i, in.readSigned() + (i == 0 ? due : 0));
         }
         return record;
     }
 
-    /** The page with another entry in the place of this one. It is a copy unless it may change. */
-    byte[] with(long due, Tuple record, boolean mayChange) {
-        reserve(2 * keyLength + (record.size() + 1) * LONGEST_NUMBER);
-        int to = write(unsigned(due), buffer, keyLength);
-        System.arraycopy(buffer, 0, buffer, to, keyLength);
-        to += keyLength;
-        for (int i = 0; i < record.size(); i++) {
-            to = write(unsigned(record.getLong(i) - (i == 0 ? due : 0)), buffer, to);
+    /** The page with another entry in the place of this one. It changes in place if that fits. */
+    byte[] with(long due, Tuple record, int traces) {
+        scratch.at = 0;
+        scratch.writeSigned(due);
+        if (isPacked) {
+            scratch.write(PACKED);
+            scratch.write(packed.at);
         }
-        int length = to - keyLength;
+        scratch.append(isPacked ? packed : plain);
+        for (int i = 0; i < record.size(); i++) {
+            scratch.writeSigned(record.getLong(i) - (i == 0 ? due : 0));
+        }
+        int length = scratch.at;
         int lengthBytes = (Integer.SIZE + 6 - Integer.numberOfLeadingZeros(length)) / 7;
-        int whole = 1 + lengthBytes + length;
-        byte[] changed = mayChange && whole == length() ? page : withGap(whole);
+        int whole = HEAD + lengthBytes + length;
+        byte[] changed = whole == length() ? in.bytes : withGap(whole);
         changed[start] = tag();
-        System.arraycopy(buffer, keyLength, changed, write(length, changed, start + 1), length);
+        changed[start + 1] = (byte) traces;
+        changed[start + 2] = (byte) (traces >>> Byte.SIZE);
+        int to = Varints.write(length, changed, start + HEAD);
+        System.arraycopy(scratch.bytes, 0, changed, to, length);
         return changed;
     }
 
     /** The page with so many zeros in the place of this entry. */
     byte[] withGap(int length) {
+        byte[] page = in.bytes;
         byte[] changed = new byte[page.length - length() + length];
         System.arraycopy(page, 0, changed, 0, start);
         System.arraycopy(page, end, changed, start + length, page.length - end);
         return changed;
     }
 
-    /** The entries of a page whose hashes have a bit set, or those that have not. */
-    byte[] half(byte[] whole, int bit, boolean isSet) {
-        byte[] half = new byte[whole.length];
-        int length = 0;
+    /** The entries of a page whose hashes lack a bit, and those that have it. */
+    byte[][] halves(byte[] whole, int bit) {
+        byte[][] halves = new byte[2][whole.length];
+        int[] lengths = new int[2];
         for (open(whole); next(); ) {
-            if (((hash() & bit) != 0) == isSet) {
-                System.arraycopy(page, start, half, length, length());
-                length += length();
-            }
+            int half = (hash() & bit) == 0 ? 0 : 1;
+            System.arraycopy(whole, start, halves[half], lengths[half], length());
+            lengths[half] += length();
         }
-        return Arrays.copyOf(half, length);
+        Arrays.setAll(halves, half -> Arrays.copyOf(halves[half], lengths[half]));
+        return halves;
+    }
+
+    /** A page as the backend has it. */
+    static byte[] saved(byte[] page) {
+        return withHeads(page, HEAD, 1);
+    }
+
+    static byte[] restored(byte[] saved) {
+        return withHeads(saved, 1, HEAD);
+    }
+
+    /** Gives the entries heads of another length. Traces that it adds are unknown. */
+    private static byte[] withHeads(byte[] page, int before, int after) {
+        Varints from = new Varints();
+        from.bytes = page;
+        int entries = 0;
+        for (; from.at < page.length; entries++) {
+            skipEntry(from, before);
+        }
+        byte[] changed = new byte[page.length + entries * (after - before)];
+        Arrays.fill(changed, (byte) Traces.UNKNOWN);
+        from.at = 0;
+        for (int to = 0; to < changed.length; ) {
+            int rest = from.at + before;
+            changed[to] = page[from.at];
+            skipEntry(from, before);
+            System.arraycopy(page, rest, changed, to + after, from.at - rest);
+            to += after + from.at - rest;
+        }
+        return changed;
+    }
+
+    private static void skipEntry(Varints page, int head) {
+        page.at += head;
+        int length = (int) page.read();
+        page.at += length;
     }
 
     private byte tag() {
@@ -182,44 +268,13 @@ final class RecordCursor {
     }
 
     private void skipKey() {
-        for (long words = read(); words > 0; words--) {
-            read();
+        if (goToKey()) {
+            int length = (int) in.read();
+            in.at += length;
+            return;
         }
-    }
-
-    private void reserve(int length) {
-        if (buffer.length < length) {
-            buffer = Arrays.copyOf(buffer, length);
+        for (long words = in.read(); words > 0; words--) {
+            in.read();
         }
-    }
-
-    private long read() {
-        long number = 0;
-        for (int shift = 0; ; shift += 7) {
-            byte next = page[at++];
-            number |= (next & 0x7FL) << shift;
-            if (next >= 0) {
-                return number;
-            }
-        }
-    }
-
-    /** Returns where the number ends. */
-    private static int write(long number, byte[] into, int from) {
-        int to = from;
-        long rest = number;
-        for (; (rest & ~0x7FL) != 0; rest >>>= 7) {
-            into[to++] = (byte) (rest | 0x80);
-        }
-        into[to] = (byte) rest;
-        return to + 1;
-    }
-
-    private static long unsigned(long number) {
-        return (number << 1) ^ (number >> 63);
-    }
-
-    private static long signed(long number) {
-        return (number >>> 1) ^ -(number & 1);
     }
 }

@@ -24,15 +24,25 @@ final class StoredRecords {
     private final PageStorage storage;
     private final CacheBudget budget;
     private final RowDataSerializer rows;
-    private final RecordCursor cursor = new RecordCursor();
+    private final RecordCursor cursor;
     private final @Nullable GroupPages[] byKeyGroup;
     private final List<GroupPages> groups = new ArrayList<>();
 
     /** Its pages keep their numbers while it is visited. */
     private @Nullable GroupPages visited;
 
+    /** The cursor's key. One that closes is written just after it was read. */
+    private @Nullable CachedKey sought;
+
     /** No deadline is below this. */
     private long earliest = CachedKey.NEVER;
+
+    /** The next pages that have keys to close. */
+    private final int[] ahead = new int[16];
+
+    /** Keeps the compiler from dropping loads that only fill the processor's cache. */
+    @SuppressWarnings("UnusedVariable")
+    private int touched;
 
     private long bytes;
     private long cachedBytes;
@@ -43,6 +53,7 @@ final class StoredRecords {
         this.storage = storage;
         this.budget = budget;
         rows = (RowDataSerializer) backend.keyed().getKeySerializer().duplicate();
+        cursor = new RecordCursor(rows.getArity());
         byKeyGroup = new GroupPages[backend.keyGroups()];
         Map<RowData, Integer> counts = new HashMap<>();
         storage.list((home, page) -> counts.merge(home, page + 1, Math::max));
@@ -77,15 +88,24 @@ final class StoredRecords {
             return;
         }
         account(group, -1);
-        key.pageHash = cursor.lookFor(rows.toBinaryRow(key.key));
+        lookFor(key);
         if (cursor.find(group.page(group.idOf(key.pageHash)))) {
             Tuple saved = cursor.record();
             key.isStray = saved.size() == 0;
             key.record = key.isStray ? null : OpenKey.of(saved);
             key.storedFor = cursor.due();
+            key.traces = cursor.traces();
             key.isRecordStored = true;
         }
         settle(group);
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void lookFor(CachedKey key) {
+        if (key != sought) {
+            sought = key;
+            key.pageHash = cursor.lookFor(rows.toBinaryRow(key.key));
+        }
     }
 
     /** Fetches from memory what a write of a key will need. The result means nothing. */
@@ -104,11 +124,12 @@ final class StoredRecords {
         GroupPages known = byKeyGroup[key.keyGroup];
         GroupPages group = known != null ? known : add(key.keyGroup, key.key, 0);
         account(group, -1);
-        int id = group.idOf(cursor.lookFor(rows.toBinaryRow(key.key)));
+        lookFor(key);
+        int id = group.idOf(key.pageHash);
         cursor.find(group.page(id));
         long due = key.due();
         Tuple saved = key.record == null ? Tuple.EMPTY : key.record.saved();
-        byte[] changed = isNeeded ? cursor.with(due, saved, group.isDirty(id)) : cursor.withGap(0);
+        byte[] changed = isNeeded ? cursor.with(due, saved, key.traces) : cursor.withGap(0);
         group.change(id, changed, cursor.length());
         group.noteDeadline(id, due);
         earliest = Math.min(earliest, due);
@@ -151,10 +172,21 @@ final class StoredRecords {
         group.earliestOfAll = CachedKey.NEVER;
         boolean isStopped = false;
         int id = group.nextBelow(0, point);
-        for (; id < group.count() && !isStopped; id = group.nextBelow(id + 1, point)) {
-            for (RowData key : take(group, id, due -> due < point)) {
-                target.accept(key);
-                isStopped |= stop.test();
+        while (id < group.count() && !isStopped) {
+            int many = 0;
+            for (; many < ahead.length && id < group.count(); id = group.nextBelow(id + 1, point)) {
+                ahead[many++] = id;
+            }
+            touched += group.touch(ahead, many);
+            for (int i = 0; i < many; i++) {
+                if (isStopped) {
+                    id = ahead[i];
+                    break;
+                }
+                for (RowData key : take(group, ahead[i], due -> due < point)) {
+                    target.accept(key);
+                    isStopped |= stop.test();
+                }
             }
         }
         // No deadline is below this, so it only notes those of the pages that are left.
@@ -184,7 +216,7 @@ final class StoredRecords {
         for (cursor.open(group.page(id)); cursor.next(); ) {
             long due = cursor.due();
             if (isWanted.test(due)) {
-                keys.add(cursor.key(rows.getArity()));
+                keys.add(cursor.key());
             } else {
                 group.noteDeadline(id, due);
             }

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.function.LongToIntFunction;
+import java.util.stream.IntStream;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
@@ -21,6 +22,10 @@ import org.jspecify.annotations.Nullable;
 /** Takes the id from some fields of a key. Unlike values get unlike ids. Savepoints hold them. */
 final class Ids {
     private static final int UUID_LENGTH = 36;
+
+    /** The value of each character, or -1. No branch could foresee which are letters. */
+    private static final int[] DIGITS =
+            IntStream.range(0, 256).map("0123456789abcdef"::indexOf).toArray();
 
     // Bytes that UTF-8 never has.
     private static final int UUID_FOLLOWS = 0xFE;
@@ -104,7 +109,7 @@ final class Ids {
             out.write(UUID_FOLLOWS);
             for (int i = 0; i < UUID_LENGTH; i += 2) {
                 i += text[i] == '-' ? 1 : 0;
-                out.write(Character.digit(text[i], 16) << 4 | Character.digit(text[i + 1], 16));
+                out.write(DIGITS[text[i]] << 4 | DIGITS[text[i + 1]]);
             }
             return;
         }
@@ -124,10 +129,7 @@ final class Ids {
         boolean fits = text.length == UUID_LENGTH;
         for (int i = 0; fits && i < UUID_LENGTH; i++) {
             byte c = text[i];
-            fits =
-                    (i == 8 || i == 13 || i == 18 || i == 23)
-                            ? c == '-'
-                            : ((c >= '0' && c <= '9') || (c >= 'a' && c <= 'f'));
+            fits = (i == 8 || i == 13 || i == 18 || i == 23) ? c == '-' : DIGITS[c & 0xFF] >= 0;
         }
         return fits;
     }

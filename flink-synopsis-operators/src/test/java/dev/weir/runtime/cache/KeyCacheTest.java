@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The oracle is the same backend without a cache. */
@@ -35,23 +36,27 @@ class KeyCacheTest {
     @Tag("thorough")
     @ParameterizedTest
     @CsvSource({
-        "true, 1024",
-        "true, 12000",
-        "true, 30000",
-        "true, 9000000",
-        "false, 1024",
-        "false, 12000",
-        "false, 9000000"
+        "NUMBERS, true, 1024",
+        "NUMBERS, true, 12000",
+        "NUMBERS, true, 30000",
+        "NUMBERS, true, 9000000",
+        "NUMBERS, false, 1024",
+        "NUMBERS, false, 12000",
+        "NUMBERS, false, 9000000",
+        "TEXTS, true, 12000",
+        "CLOSE_TEXTS, true, 16000",
+        "TEXTS, false, 6000"
     })
-    void behavesAsItsBackend(boolean isRocksDb, long bytes) throws Exception {
+    void behavesAsItsBackend(Subject.Keys keys, boolean isRocksDb, long bytes) throws Exception {
         for (int seed = 0; seed < Integer.getInteger("weir.seeds", 1); seed++) {
-            compare(isRocksDb, bytes, new Random(seed + bytes));
+            compare(keys, isRocksDb, bytes, new Random(seed + bytes));
         }
     }
 
-    private static void compare(boolean isRocksDb, long bytes, Random random) throws Exception {
-        Subject cached = trusting(new Subject(backend(isRocksDb), bytes, null));
-        try (Subject plain = new Subject(backend(isRocksDb), 0, null)) {
+    private static void compare(Subject.Keys keys, boolean isRocksDb, long bytes, Random random)
+            throws Exception {
+        Subject cached = trusting(new Subject(keys, backend(isRocksDb), bytes, null));
+        try (Subject plain = new Subject(keys, backend(isRocksDb), 0, null)) {
             for (int round = 0; round < ROUNDS; round++) {
                 play(plain, cached, isRocksDb, random, STEPS);
                 cached.cache.beginSnapshot();
@@ -68,10 +73,10 @@ class KeyCacheTest {
                         OperatorSnapshotFinalizer.create(running).getJobManagerOwnedState();
                 if (restarts) {
                     cached.close();
-                    cached = trusting(new Subject(backend(isRocksDb), bytes, saved));
+                    cached = trusting(new Subject(keys, backend(isRocksDb), bytes, saved));
                     continue;
                 }
-                try (Subject restored = new Subject(backend(isRocksDb), bytes, saved)) {
+                try (Subject restored = new Subject(keys, backend(isRocksDb), bytes, saved)) {
                     assertThat(restored.contents(KEYS)).isEqualTo(expected);
                 }
             }
@@ -243,10 +248,11 @@ class KeyCacheTest {
 
     /** An incremental snapshot moves the entries to files, in which one iterator finds them all. */
     @Tag("thorough")
-    @Test
-    void keysThatCloseInFilesLeaveNothingBehind() throws Exception {
+    @ParameterizedTest
+    @EnumSource(names = {"NUMBERS", "CLOSE_TEXTS"})
+    void keysThatCloseInFilesLeaveNothingBehind(Subject.Keys keys) throws Exception {
         try (Subject on =
-                trusting(new Subject(new EmbeddedRocksDBStateBackend(true), 200_000, null))) {
+                trusting(new Subject(keys, new EmbeddedRocksDBStateBackend(true), 200_000, null))) {
             for (int key = 0; key < 3_000; key++) {
                 fill(on, key * 7 % 3_000, key % 40);
                 if (key % 1_000 == 999) {
@@ -257,6 +263,52 @@ class KeyCacheTest {
             on.cache.flush();
             assertThat(on.storedKeys().stream().sorted().toList())
                     .isEqualTo(IntStream.range(2_000, 3_000).boxed().toList());
+        }
+    }
+
+    @Tag("thorough")
+    @Test
+    void whatAStoredKeyNeverHadIsRarelyRead() throws Exception {
+        try (Subject on = trusting(new Subject(Subject.Keys.TEXTS, backend(true), 200_000, null))) {
+            for (int key = 0; key < 2_000; key++) {
+                fill(on, key, key % 2);
+            }
+            for (int key = 0; key < 1_000; key += 2) {
+                on.select(key);
+                assertThat(on.totals.value()).isNull();
+                assertThat(on.map.keys()).isEmpty();
+                on.evict();
+            }
+            on.cache.flush();
+            assertThat(on.reads).isZero();
+
+            for (int key = 1; key < 1_000; key += 2) {
+                on.select(key);
+                assertThat(on.map.get("m" + key)).isNull();
+                assertThat(on.map.get("n0")).containsExactly(0);
+            }
+            assertThat(on.reads).isBetween(400, 600);
+        }
+    }
+
+    /** Such a map is written past the cache. */
+    @Tag("thorough")
+    @Test
+    void newNamesInAMapThatIsTooLargeAreFound() throws Exception {
+        try (Subject on = trusting(new Subject(backend(true), 20_000, null))) {
+            fill(on, 0, 0);
+            on.map.put("large", new long[1_000]);
+            assertThat(on.map.keys()).hasSize(1);
+            for (int i = 0; i < 20; i++) {
+                on.map.put("n" + i, new long[] {i});
+            }
+            for (int key = 1; key < 200; key++) {
+                fill(on, key, 1);
+            }
+            on.select(0);
+            for (int i = 0; i < 20; i++) {
+                assertThat(on.map.get("n" + i)).containsExactly(i);
+            }
         }
     }
 

@@ -10,15 +10,21 @@ import dev.weir.runtime.state.CachingStore;
 import dev.weir.runtime.state.KeyTimers;
 import dev.weir.runtime.state.PageSerializer;
 import dev.weir.runtime.state.StoredKeys;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.state.KeyedStateStore;
 import org.apache.flink.api.common.state.MapState;
 import org.apache.flink.api.common.state.MapStateDescriptor;
+import org.apache.flink.api.common.state.State;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -35,16 +41,58 @@ import org.apache.flink.streaming.api.operators.StreamMap;
 import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.binary.BinaryRowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.runtime.typeutils.RowDataSerializer;
 import org.apache.flink.table.types.logical.BigIntType;
 import org.apache.flink.table.types.logical.IntType;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.VarCharType;
 
 /** A record, a value and a map for each key, in a backend with or without a cache. */
 final class Subject implements AutoCloseable {
-    private static final InternalTypeInfo<RowData> KEYS = InternalTypeInfo.ofFields(new IntType());
+    /** How a key's number becomes its row. */
+    enum Keys {
+        NUMBERS(new IntType(), 3),
+        /** Of many lengths and alphabets, some prefixes of others, in two bytes of key groups. */
+        TEXTS(VarCharType.STRING_TYPE, 300),
+        /** The same, side by side. */
+        CLOSE_TEXTS(VarCharType.STRING_TYPE, 1);
+
+        private static final Map<String, Integer> NUMBERS_OF_TEXTS =
+                IntStream.range(0, 4_000)
+                        .boxed()
+                        .collect(Collectors.toMap(Keys::textOf, key -> key));
+
+        private final InternalTypeInfo<RowData> type;
+        private final int groups;
+
+        Keys(LogicalType field, int groups) {
+            type = InternalTypeInfo.ofFields(field);
+            this.groups = groups;
+        }
+
+        RowData rowOf(int key) {
+            return GenericRowData.of(this == NUMBERS ? key : StringData.fromString(textOf(key)));
+        }
+
+        private static String textOf(int key) {
+            return switch (key % 4) {
+                case 0 -> "\0".repeat(key % 64) + (key < 64 ? "" : key);
+                case 1 -> new UUID(key, -key).toString();
+                case 2 -> "order-" + "7".repeat(key % 64) + (key < 64 ? "" : "-" + key);
+                default -> "größe " + key;
+            };
+        }
+
+        int numberOf(RowData row) {
+            if (this == NUMBERS) {
+                return row.getInt(0);
+            }
+            return NUMBERS_OF_TEXTS.get(row.getString(0).toString());
+        }
+    }
 
     final ValueState<long[]> value;
     final ValueState<RowData> totals;
@@ -53,17 +101,30 @@ final class Subject implements AutoCloseable {
     /** Null if there is none. */
     final KeyCache cache;
 
+    /** How often the cache has searched RocksDB's columns. */
+    int reads;
+
     private final StreamMap<RowData, RowData> operator = new StreamMap<>(row -> row);
     private final KeyedOneInputStreamOperatorTestHarness<RowData, RowData, RowData> harness;
     private final KeyedStateBackend<RowData> backend;
     private final ValueState<Long> deadline;
-    private final RowDataSerializer rows = KEYS.toRowSerializer();
+    private final Keys keys;
+    private final RowDataSerializer rows;
     private long checkpoint;
     private int selections;
 
-    /** Has no cache if that may take no bytes. */
     Subject(StateBackend kind, long cacheBytes, OperatorSubtaskState saved) throws Exception {
-        harness = new KeyedOneInputStreamOperatorTestHarness<>(operator, row -> row, KEYS, 3, 1, 0);
+        this(Keys.NUMBERS, kind, cacheBytes, saved);
+    }
+
+    /** Has no cache if that may take no bytes. */
+    Subject(Keys keys, StateBackend kind, long cacheBytes, OperatorSubtaskState saved)
+            throws Exception {
+        this.keys = keys;
+        rows = keys.type.toRowSerializer();
+        harness =
+                new KeyedOneInputStreamOperatorTestHarness<>(
+                        operator, row -> row, keys.type, keys.groups, 1, 0);
         harness.setStateBackend(kind);
         if (saved != null) {
             harness.initializeState(saved);
@@ -79,7 +140,8 @@ final class Subject implements AutoCloseable {
                 cacheBytes == 0
                         ? null
                         : new KeyCache(
-                                CachedBackends.describe(backend), new CacheBudget(cacheBytes));
+                                counting(CachedBackends.describe(backend)),
+                                new CacheBudget(cacheBytes));
         KeyedStateStore store =
                 cache == null
                         ? operator.getKeyedStateStore()
@@ -102,8 +164,36 @@ final class Subject implements AutoCloseable {
         }
     }
 
+    private Backend counting(Backend real) {
+        Columns columns =
+                new Columns() {
+                    @Override
+                    public Column columnOf(State state) {
+                        Column column = real.columns().columnOf(state);
+                        return column == null ? null : counting(column);
+                    }
+
+                    @Override
+                    public void commit() {
+                        real.columns().commit();
+                    }
+                };
+        return new Backend(
+                real.keyed(), real.context(), real.holdsBytes(), columns, real.openStates());
+    }
+
+    private Columns.Column counting(Columns.Column column) {
+        Class<?>[] type = {Columns.Column.class};
+        InvocationHandler counter =
+                (proxy, method, arguments) -> {
+                    reads += List.of("get", "list", "clear").contains(method.getName()) ? 1 : 0;
+                    return method.invoke(column, arguments);
+                };
+        return (Columns.Column) Proxy.newProxyInstance(type[0].getClassLoader(), type, counter);
+    }
+
     void select(int key) {
-        BinaryRowData reused = rows.toBinaryRow(GenericRowData.of(key));
+        BinaryRowData reused = rows.toBinaryRow(keys.rowOf(key));
         // Rows come one way, and Flink's timers and batches the other.
         if (cache != null && ++selections % 3 != 0) {
             cache.select(reused);
@@ -140,9 +230,9 @@ final class Subject implements AutoCloseable {
     }
 
     /** Evicts the keys that are due below a point, a few at a time, and returns them in order. */
-    List<Integer> closeBelow(long point, int keys) throws Exception {
+    List<Integer> closeBelow(long point, int count) throws Exception {
         List<Integer> closed = new ArrayList<>();
-        for (int key = 0; cache == null && key < keys; key++) {
+        for (int key = 0; cache == null && key < count; key++) {
             select(key);
             if (record() != null && record().due() < point) {
                 closed.add(key);
@@ -155,7 +245,7 @@ final class Subject implements AutoCloseable {
                             point,
                             () -> closed.size() % 5 == 0,
                             key -> {
-                                closed.add(key.getInt(0));
+                                closed.add(keys.numberOf(key));
                                 evict();
                             });
         }
@@ -201,15 +291,16 @@ final class Subject implements AutoCloseable {
     List<Integer> storedKeys() {
         return Stream.of("value", "map")
                 .flatMap(backend::getKeysAndNamespaces)
-                .map(key -> key.f0.getInt(0))
+                .map(key -> key.f0)
                 .distinct()
+                .map(keys::numberOf)
                 .toList();
     }
 
     /** All that there is of the keys below a number. */
-    Map<String, String> contents(int keys) throws Exception {
+    Map<String, String> contents(int count) throws Exception {
         Map<String, String> all = new TreeMap<>();
-        for (int key = 0; key < keys; key++) {
+        for (int key = 0; key < count; key++) {
             select(key);
             all.put(
                     key + "",
