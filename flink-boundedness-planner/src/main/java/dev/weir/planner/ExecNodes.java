@@ -9,6 +9,7 @@ import dev.weir.planner.closing.StreamExecTimedCalc;
 import dev.weir.planner.freeze.StreamExecFreezing;
 import dev.weir.planner.nodes.StreamExecDeclarationCheck;
 import dev.weir.planner.nodes.StreamExecMiniBatchTimer;
+import dev.weir.planner.nodes.StreamExecNoDeletes;
 import dev.weir.planner.nodes.StreamExecOwnUid;
 import dev.weir.planner.nodes.StreamExecRefreshingTopOne;
 import dev.weir.planner.nodes.StreamExecUpsertJoin;
@@ -49,6 +50,7 @@ final class ExecNodes {
                     StreamExecSketchCache.class,
                     StreamExecOwnUid.class,
                     StreamExecUpsertJoin.class,
+                    StreamExecNoDeletes.class,
                     StreamExecRejects.class,
                     StreamExecAdopted.class,
                     StreamExecRefreshingTopOne.class);

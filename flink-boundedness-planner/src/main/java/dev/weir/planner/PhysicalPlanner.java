@@ -88,9 +88,6 @@ final class PhysicalPlanner {
     /** What is wrong with Flink's own plan for the statement, given the finished plan. */
     List<KnownFault> faults(RelNode finished) {
         UpdatedJoins.detect(finished, findings);
-        if (repairs) {
-            UpdatedJoins.requireDeletes(finished);
-        }
         return findings.faults();
     }
 

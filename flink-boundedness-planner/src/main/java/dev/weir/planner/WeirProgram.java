@@ -24,6 +24,7 @@ import dev.weir.planner.grade.KnownFault;
 import dev.weir.planner.grade.PlanGrader;
 import dev.weir.planner.nodes.StreamPhysicalRetractions;
 import dev.weir.planner.rejects.Rejects;
+import dev.weir.planner.repair.UpdatedJoins;
 import dev.weir.planner.sharing.Sharing;
 import dev.weir.planner.sketch.SketchInputs;
 import dev.weir.planner.sketch.StreamPhysicalSketchCache;
@@ -176,6 +177,7 @@ final class WeirProgram extends FlinkChainedProgram<StreamOptimizeContext> {
             boolean isRepaired = planned.faults().stream().anyMatch(KnownFault::isAvoided);
             result = trial.watch(result, planned.choices(), isRepaired, settings, context);
         }
+        result = settings.rewrites() ? UpdatedJoins.checkingDeletes(result) : result;
         result = StreamPhysicalSketchCache.addTo(result);
         if (settings.rewrites()) {
             result = StreamPhysicalEveryChange.addTo(result);

@@ -15,12 +15,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.ExplainDetail;
 import org.apache.flink.table.api.PlanReference;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -88,9 +90,10 @@ class UpsertJoinsITCase {
             }
             job.start();
             for (int turn = 0; turn < 6; turn++) {
-                job.send("a", changesOf("a")).send("b", changesOf("b"));
-                job.send("c", insertsOf("c")).send("d", insertsOf("d"));
-                String snapshot = job.checkpoint();
+                // Which of Flink's faults show depends on the order in which the inputs arrive.
+                job.send("a", changesOf("a")).send("c", insertsOf("c")).checkpoint();
+                String snapshot =
+                        job.send("b", changesOf("b")).send("d", insertsOf("d")).checkpoint();
                 if (turn == 2) {
                     job.restore(snapshot);
                 }
@@ -106,11 +109,13 @@ class UpsertJoinsITCase {
                     wrongInFlink.add(query);
                 }
             }
-            // Whether a fault shows in the end depends on the order in which the inputs arrive.
-            assertThat(wrongInFlink).hasSizeGreaterThan(QUERIES.size() / 2);
+            // The last query reads a table twice, by two ways that no checkpoint orders.
+            List<String> ordered = new ArrayList<>(QUERIES.subList(0, QUERIES.size() - 1));
+            wrongInFlink.retainAll(ordered);
             if (options.isEmpty()) {
-                assertThat(wrongInFlink).doesNotContain(JOIN.formatted("JOIN"));
+                ordered.remove(JOIN.formatted("JOIN"));
             }
+            assertThat(wrongInFlink).isEqualTo(ordered);
         }
     }
 
@@ -154,26 +159,70 @@ class UpsertJoinsITCase {
         }
     }
 
+    @Tag("thorough")
     @Test
-    void sinkWithoutDeletesRefusesAJoinOfTotalsThatLosesResults() throws Exception {
-        try (SteppedJob unused = job()) {
-            assertThatThrownBy(() -> updateOnly(QUERIES.get(8)))
-                    .hasMessageContaining("doesn't support consuming delete changes");
-            updateOnly(TOTALS.formatted(", x.n < y.n AS is_less FROM x JOIN y ON x.id = y.id"));
-            session.set("weir.mode", "report");
-            updateOnly(QUERIES.get(8));
+    void updateIsComparedWithTheLatestVersionOfAnOuterRow() throws Exception {
+        try (SteppedJob job = job()) {
+            upsert("exists", SUBQUERY.formatted("EXISTS", "AND a.v < b.v"));
+            job.start().send("b", Row.of(1, 5)).checkpoint();
+            job.send("a", Row.of(1, 9), Row.ofKind(RowKind.UPDATE_AFTER, 1, 1)).checkpoint();
+            assertThat(rowsIn("exists")).containsOnlyKeys("1|1");
+
+            job.send("a", Row.ofKind(RowKind.UPDATE_AFTER, 1, 8)).finish();
+            assertThat(rowsIn("exists")).isEmpty();
         }
     }
 
-    private void updateOnly(String query) {
-        session.environment()
-                .toChangelogStream(
-                        session.environment().sqlQuery(query),
-                        Schema.newBuilder().primaryKey("id").build(),
-                        ChangelogMode.newBuilder()
-                                .addContainedKind(RowKind.INSERT)
-                                .addContainedKind(RowKind.UPDATE_AFTER)
-                                .build());
+    @Tag("thorough")
+    @Test
+    void sinkWithoutDeletesFailsOnlyOnceAResultIsLost() throws Exception {
+        String reached =
+                "SELECT y.id, y.goal, x.n FROM (SELECT id, SUM(v) AS n FROM c GROUP BY id) x JOIN"
+                        + " (SELECT id, COALESCE(v, 0) AS goal, MIN(v + 1) AS n FROM d GROUP BY id,"
+                        + " COALESCE(v, 0)) y ON x.id = y.id AND x.n >= y.n";
+        SINKS.put(reached, new ConcurrentHashMap<>());
+        try (SteppedJob job = job()) {
+            session.environment()
+                    .toChangelogStream(
+                            session.environment().sqlQuery(reached),
+                            Schema.newBuilder()
+                                    .column("id", DataTypes.INT().notNull())
+                                    .column("goal", DataTypes.INT().notNull())
+                                    .column("n", DataTypes.INT())
+                                    .primaryKey("id", "goal")
+                                    .build(),
+                            ChangelogMode.newBuilder()
+                                    .addContainedKind(RowKind.INSERT)
+                                    .addContainedKind(RowKind.UPDATE_AFTER)
+                                    .build())
+                    .map(
+                            change ->
+                                    SINKS.get(reached).put(change.getField(1), Row.copy(change))
+                                            == null);
+            job.start().send("d", Row.of(1, 10), Row.of(1, 20)).checkpoint();
+            job.send("c", Row.of(1, 15), Row.of(1, 15)).checkpoint();
+            assertThat(rowsIn(reached)).containsOnlyKeys("1|10|30", "1|20|30");
+
+            assertThatThrownBy(() -> job.send("c", Row.of(1, -15)).finish())
+                    .hasStackTraceContaining("doesn't support consuming delete changes");
+            assertThat(rowsIn(reached)).containsOnlyKeys("1|10|30", "1|20|30");
+        }
+    }
+
+    @Tag("thorough")
+    @Test
+    void compiledPlanKeepsTheCheckForDeletes() throws Exception {
+        TestTable less = TestTable.of("less", "id INT NOT NULL, n INT").with(KEY);
+        session.create(less, "'changes' = 'update'").setAll(BATCHES);
+        try (SteppedJob unused = job()) {
+            String insert = "INSERT INTO less SELECT * FROM (%s)".formatted(QUERIES.get(8));
+            String json = session.environment().compilePlanSql(insert).asJsonString();
+
+            assertThat(session.environment().loadPlan(PlanReference.fromJsonString(json)).explain())
+                    .contains("NoDeletes");
+            assertThat(session.explain(insert.replace(" AND x.n < y.n", "")))
+                    .doesNotContain("NoDeletes");
+        }
     }
 
     private SteppedJob job() {

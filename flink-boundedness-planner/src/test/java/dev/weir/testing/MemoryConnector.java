@@ -33,6 +33,7 @@ import org.apache.flink.table.functions.LookupFunction;
 import org.apache.flink.table.types.DataType;
 import org.apache.flink.table.types.utils.DataTypeUtils;
 import org.apache.flink.types.Row;
+import org.apache.flink.types.RowKind;
 
 /** The connector {@code memory}. It reads rows from this JVM, in parallel and with checkpoints. */
 public final class MemoryConnector implements Connectors.Factory, DynamicTableSinkFactory {
@@ -41,7 +42,7 @@ public final class MemoryConnector implements Connectors.Factory, DynamicTableSi
     /** Names the log of a {@link SteppedJob}, which is read in place of the data. */
     private static final ConfigOption<String> SCRIPT = key("script").stringType().noDefaultValue();
 
-    /** One of insert, upsert and retract. */
+    /** One of insert, update, upsert and retract. */
     private static final ConfigOption<String> CHANGES =
             key("changes").stringType().defaultValue("insert");
 
@@ -101,6 +102,11 @@ public final class MemoryConnector implements Connectors.Factory, DynamicTableSi
     private static ChangelogMode changesOf(ReadableConfig options) {
         return switch (options.get(CHANGES)) {
             case "upsert" -> ChangelogMode.upsert();
+            case "update" ->
+                    ChangelogMode.newBuilder()
+                            .addContainedKind(RowKind.INSERT)
+                            .addContainedKind(RowKind.UPDATE_AFTER)
+                            .build();
             case "retract" -> ChangelogMode.all();
             default -> ChangelogMode.insertOnly();
         };

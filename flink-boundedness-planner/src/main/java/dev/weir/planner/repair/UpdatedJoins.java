@@ -3,6 +3,7 @@ package dev.weir.planner.repair;
 import dev.weir.planner.flink.Plans;
 import dev.weir.planner.grade.KnownFault.Site;
 import dev.weir.planner.nodes.OwnGrade;
+import dev.weir.planner.nodes.StreamPhysicalNoDeletes;
 import dev.weir.planner.nodes.StreamPhysicalUnbatchedJoin;
 import java.util.List;
 import java.util.Set;
@@ -11,7 +12,6 @@ import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.util.ImmutableBitSet;
-import org.apache.flink.table.api.TableException;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.planner.plan.metadata.FlinkRelMetadataQuery;
 import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
@@ -55,23 +55,23 @@ public final class UpdatedJoins {
         }
     }
 
-    /** Flink has not asked the sink for the deletes that a repaired join sends. */
-    public static void requireDeletes(RelNode plan) {
-        if (!(plan instanceof Sink sink) || !isUpserts(sink.getInput())) {
-            return;
-        }
-        if (!changesOf(sink.getInput()).contains(RowKind.DELETE)
+    /**
+     * Flink has not asked the sink for the deletes that a repaired join can send. Only the rows
+     * tell whether it does, as totals that only grow may never leave the condition.
+     */
+    public static RelNode checkingDeletes(RelNode plan) {
+        if (plan instanceof Sink sink
+                && isUpserts(sink.getInput())
+                && !changesOf(sink.getInput()).contains(RowKind.DELETE)
                 && deletes(sink.getInput())
                 && !sink.tableSink()
                         .getChangelogMode(ChangelogMode.all())
                         .contains(RowKind.DELETE)) {
-            throw new TableException(
-                    "Table sink '"
-                            + sink.contextResolvedTable().getIdentifier().asSummaryString()
-                            + "' doesn't support consuming delete changes, but a join must delete"
-                            + " a result once an update makes it fail the condition. Use a sink"
-                            + " that takes deletes, or move the condition to the select list.");
+            String name = sink.contextResolvedTable().getIdentifier().asSummaryString();
+            return Plans.mapInputs(
+                    sink, input -> new StreamPhysicalNoDeletes(input.getTraitSet(), input, name));
         }
+        return plan;
     }
 
     /** Takes a graded plan, as grading replaces its joins. */

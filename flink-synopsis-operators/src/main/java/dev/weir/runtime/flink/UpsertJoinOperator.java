@@ -6,6 +6,7 @@ import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.util.RowDataUtil;
+import org.apache.flink.table.data.utils.JoinedRowData;
 import org.apache.flink.table.runtime.generated.GeneratedJoinCondition;
 import org.apache.flink.table.runtime.operators.join.stream.StreamingJoinOperator;
 import org.apache.flink.table.runtime.operators.join.stream.state.JoinRecordStateView;
@@ -59,10 +60,23 @@ public final class UpsertJoinOperator extends StreamingJoinOperator {
             retract(old == null ? change : old, change.getRowKind(), isLeft);
             return;
         }
-        if (old != null && !haveSamePartners(old, change, isLeft)) {
+        if (old != null && !leftIsOuter && !rightIsOuter) {
+            deleteLostPairs(old, change, isLeft);
+        } else if (old != null && !haveSamePartners(old, change, isLeft)) {
             retract(old, RowKind.DELETE, isLeft);
         }
         processElement(change, rowsOf(isLeft), rowsOf(!isLeft), isLeft, false);
+    }
+
+    /** The others are only updated, as their sink may take no deletes. */
+    private void deleteLostPairs(RowData old, RowData row, boolean isLeft) throws Exception {
+        for (RowData other : rowsIn(rowsOf(!isLeft))) {
+            if (matches(old, other, isLeft) && !matches(row, other, isLeft)) {
+                collector.collect(
+                        new JoinedRowData(
+                                RowKind.DELETE, isLeft ? old : other, isLeft ? other : old));
+            }
+        }
     }
 
     /** Flink pads a partner whose count is one, so only that much of each count is put right. */
