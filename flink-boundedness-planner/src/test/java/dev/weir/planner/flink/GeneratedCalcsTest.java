@@ -4,15 +4,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.runtime.table.CalcChain;
 import dev.weir.testing.Session;
+import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.flink.runtime.jobgraph.JobVertex;
+import org.apache.flink.shaded.asm9.org.objectweb.asm.ClassReader;
+import org.apache.flink.shaded.asm9.org.objectweb.asm.commons.CodeSizeEvaluator;
+import org.apache.flink.shaded.asm9.org.objectweb.asm.tree.ClassNode;
+import org.apache.flink.shaded.asm9.org.objectweb.asm.tree.MethodNode;
 import org.apache.flink.streaming.api.graph.StreamConfig;
 import org.apache.flink.table.api.bridge.java.StreamStatementSet;
 import org.apache.flink.table.functions.ScalarFunction;
+import org.apache.flink.table.runtime.generated.GeneratedClass;
+import org.codehaus.commons.compiler.CompileException;
+import org.codehaus.janino.SimpleCompiler;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The code of the Calcs in a job graph. It also tells when a release of Flink changes its form. */
 @Tag("thorough")
@@ -30,7 +42,7 @@ class GeneratedCalcsTest {
                                 + " ('connector' = 'datagen')")
                     .execute("CREATE TABLE b (s STRING NOT NULL) WITH ('connector' = 'blackhole')");
 
-    private record Calc(String code, boolean endsInShuffles, boolean isSplit) {}
+    private record Calc(String code, boolean endsInShuffles, boolean isSplit, int longest) {}
 
     /** Keeps what it is given. */
     public static final class Previous extends ScalarFunction {
@@ -67,7 +79,8 @@ class GeneratedCalcsTest {
                                 calc.getGeneratedClass().getCode(),
                                 CalcChain.endsInShuffles(task, operator, loader),
                                 Stream.of(compiled.getDeclaredMethods())
-                                        .anyMatch(method -> method.getName().contains("_split"))));
+                                        .anyMatch(method -> method.getName().contains("_split")),
+                                longestMethodIn(calc.getGeneratedClass())));
             }
         }
         return calcs;
@@ -135,6 +148,48 @@ class GeneratedCalcsTest {
 
         session.set(length, "500");
         assertThat(calcsOf(query)).anyMatch(Calc::isSplit);
+    }
+
+    /** HotSpot never compiles a method of over 8,000 bytes. These make many of few characters. */
+    @ParameterizedTest
+    @ValueSource(strings = {"n + %d", "n * n - n + n * %d - n"})
+    void methodsOfWideRowsCanBeCompiled(String column) {
+        session.execute(
+                "CREATE TABLE w (n BIGINT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH"
+                        + " ('connector' = 'datagen')");
+        String values =
+                IntStream.range(1, 120)
+                        .mapToObj(column::formatted)
+                        .collect(Collectors.joining(", "));
+        String query =
+                "SELECT CAST(COUNT(DISTINCT ARRAY[%s]) AS STRING) FROM w GROUP BY CAST(ts AS DATE)";
+
+        assertThat(calcsOf(query.formatted(values)))
+                .anyMatch(Calc::isSplit)
+                .allSatisfy(calc -> assertThat(calc.longest).isBetween(1, 8_000));
+    }
+
+    private static int longestMethodIn(GeneratedClass<?> generated) {
+        try {
+            Field split = GeneratedClass.class.getDeclaredField("splitCode");
+            split.setAccessible(true);
+            SimpleCompiler compiler = new SimpleCompiler();
+            compiler.cook((String) split.get(generated));
+            int longest = 0;
+            for (byte[] bytes : compiler.getBytecodes().values()) {
+                ClassNode type = new ClassNode();
+                new ClassReader(bytes).accept(type, 0);
+                for (MethodNode method : type.methods) {
+                    CodeSizeEvaluator size = new CodeSizeEvaluator(null);
+                    method.accept(size);
+                    longest =
+                            Math.max(longest, method.name.equals("<init>") ? 0 : size.getMaxSize());
+                }
+            }
+            return longest;
+        } catch (ReflectiveOperationException | CompileException e) {
+            throw new AssertionError(e);
+        }
     }
 
     @Test
