@@ -111,7 +111,11 @@ public final class ClosingSteps {
                 layer.noteReader(plan);
             }
         }
-        if (Transformations.operatorOf(step) instanceof AbstractStreamingJoinOperator) {
+        // Folded upserts of two keys can swap places, which only a materializer makes up for.
+        if (Transformations.operatorOf(step) instanceof AbstractStreamingJoinOperator
+                && planner.getTableConfig()
+                                .get(ExecutionConfigOptions.TABLE_EXEC_SINK_UPSERT_MATERIALIZE)
+                        != ExecutionConfigOptions.UpsertMaterialize.NONE) {
             inputs.forEach(ClosingSteps::feedJoin);
         }
         stopFolding(step);

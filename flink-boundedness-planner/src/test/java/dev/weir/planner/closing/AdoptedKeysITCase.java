@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.weir.planner.closing.KeyedQueries.Key;
 import dev.weir.planner.closing.KeyedQueries.Query;
+import dev.weir.runtime.fold.Folding;
 import dev.weir.testing.DuckDb;
 import dev.weir.testing.PlannedQuery;
 import dev.weir.testing.Session;
@@ -226,6 +227,8 @@ class AdoptedKeysITCase {
                 Stream.of(
                                 "SELECT COUNT(*) AS n, MIN(ts) AS t FROM a GROUP BY id",
                                 "SELECT SUM(v) AS n, MAX(ts) AS t FROM a GROUP BY id, MOD(v, 2)",
+                                "SELECT COUNT(*) AS n, t FROM (SELECT SUM(v) AS s, MAX(ts) AS t"
+                                        + " FROM a GROUP BY id) GROUP BY t, s",
                                 TOP.formatted("v AS n, ts AS t", "ts DESC", 1),
                                 TOP.formatted("v AS n, ts AS t", "v DESC", 1),
                                 TOP.formatted("place AS n, ts AS t", "v DESC", 2))
@@ -233,7 +236,8 @@ class AdoptedKeysITCase {
                         .toList();
         String batches =
                 KeyedQueries.BATCHES.replace("split.enabled' = 'true", "split.enabled' = 'false");
-        try (SteppedJob job = jobOn(all, isBatched ? batches : "");
+        String folding = "SET 'pipeline.global-job-parameters' = '" + Folding.ALWAYS + ":true';";
+        try (SteppedJob job = jobOn(all, isBatched ? batches : folding);
                 DuckDb oracle = new DuckDb(all)) {
             List<PlannedQuery> planned = queries.stream().map(job::add).toList();
             String savepoint = job.start().sendInTurns(part(all, 0, 50), DELAY).savepoint();

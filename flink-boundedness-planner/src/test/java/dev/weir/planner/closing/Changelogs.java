@@ -81,7 +81,8 @@ final class Changelogs {
         int fate = random.nextInt(8);
         if (fate == 0 && order > 30 + IN_SNAPSHOT && hasNext) {
             // It waits for its order, or is deleted and its id used again, for over a lifetime.
-            long early = Math.min(time, Math.max(time - 200_000, writes.get(0).time()));
+            long first = writes.isEmpty() ? born : writes.get(0).time();
+            long early = Math.min(time, Math.max(time - 200_000, first));
             boolean waits = random.nextBoolean();
             writes.add(new Write(early, "items", id, Row.of(id, null, 1)));
             writes.add(new Write(early + 1, "items", id, waits ? Row.of(id, null, 2) : null));

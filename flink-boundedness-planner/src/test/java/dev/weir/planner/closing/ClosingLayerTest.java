@@ -4,13 +4,19 @@ import static dev.weir.testing.Harnesses.flushed;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weir.runtime.fold.Folding;
 import dev.weir.testing.Harnesses;
 import dev.weir.testing.Session;
 import dev.weir.testing.TestTable;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.checkpoint.CheckpointOptions;
 import org.apache.flink.runtime.checkpoint.OperatorSubtaskState;
 import org.apache.flink.runtime.state.VoidNamespace;
+import org.apache.flink.runtime.state.memory.MemCheckpointStreamFactory;
+import org.apache.flink.streaming.api.operators.OperatorSnapshotFinalizer;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
@@ -181,6 +187,52 @@ class ClosingLayerTest {
             harness.setProcessingTime(1);
             harness.setProcessingTime(2);
             assertThat(flushed(harness).numKeyedStateEntries()).isZero();
+        }
+    }
+
+    @Test
+    void barrierBehindAWatermarkSavesNoClosedKeys() throws Exception {
+        try (var harness = open(lifetime("1 s").set("weir.flush-interval", "0 ms"), TOTALS, null)) {
+            for (long id = 0; id < 5_000; id++) {
+                harness.processElement(at(id, 0));
+            }
+            harness.processWatermark(2_000);
+            harness.prepareSnapshotPreBarrier(1);
+
+            assertThat(flushed(harness).numKeyedStateEntries(VoidNamespace.INSTANCE)).isZero();
+        }
+    }
+
+    @Test
+    void tieDoesNotEnterASnapshotThatIsStillBeingWritten() throws Exception {
+        OperatorSubtaskState saved;
+        try (var harness = Harnesses.of(lifetime("10 s"), TOP, "ClosingAggregate")) {
+            harness.getExecutionConfig()
+                    .setGlobalJobParameters(Configuration.fromMap(Map.of(Folding.ALWAYS, "true")));
+            harness.open();
+            for (int v : List.of(1, 5)) {
+                harness.processElement(GenericRowData.of(7L, v), 0);
+                harness.prepareSnapshotPreBarrier(v);
+            }
+            var pending =
+                    harness.getOperator()
+                            .snapshotState(
+                                    5,
+                                    0,
+                                    CheckpointOptions.forCheckpointWithDefaultLocation(),
+                                    new MemCheckpointStreamFactory(1 << 20));
+            harness.processElement(GenericRowData.of(7L, 1), 0);
+            harness.prepareSnapshotPreBarrier(6);
+            saved = OperatorSnapshotFinalizer.create(pending).getJobManagerOwnedState();
+        }
+        try (var harness = open(lifetime("10 s"), TOP, saved)) {
+            for (int v : List.of(1, 0, 0, 0)) {
+                harness.processElement(GenericRowData.of(7L, v), 0);
+            }
+
+            assertThat(harness.extractOutputValues())
+                    .extracting(row -> row.getRowKind().shortString() + row.getInt(1))
+                    .containsExactly("-D5", "+I1", "-D1", "+I0", "-D1", "+I0");
         }
     }
 

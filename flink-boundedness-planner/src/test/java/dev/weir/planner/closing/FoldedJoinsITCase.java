@@ -117,7 +117,7 @@ class FoldedJoinsITCase {
 
     @Test
     void keysCloseWhileEveryChangeIsFolded() throws Exception {
-        new ChangelogRun(1, new Style(true, true), FOLDING).verify(60);
+        new ChangelogRun(2, new Style(true, true), FOLDING).verify(60);
     }
 
     @Test
@@ -154,6 +154,98 @@ class FoldedJoinsITCase {
 
             assertThat(query.answer().rows()).containsOnlyKeys("1|1|2", "2|3|4");
         }
+    }
+
+    @Test
+    void sinkWithoutAMaterializerKeepsRowsThatLeaveAndComeBack() throws Exception {
+        session.set("table.exec.sink.upsert-materialize", "NONE");
+        try (SteppedJob job = job("retract")) {
+            PlannedQuery byId = job.add("SELECT x.id, x.k FROM c x LEFT JOIN q y ON x.k = y.k");
+            session.set("table.exec.source.cdc-events-duplicate", "true");
+            PlannedQuery byV = job.add("SELECT x.v, x.k FROM p x LEFT JOIN q y ON x.k = y.k");
+            job.start().send("c", child(RowKind.INSERT, 1L));
+            job.send("p", row(RowKind.INSERT, 1, 10), row(RowKind.INSERT, 2, 20)).settle();
+            job.send("c", child(RowKind.UPDATE_BEFORE, 1L), child(RowKind.UPDATE_AFTER, null));
+            job.send("c", child(RowKind.UPDATE_BEFORE, null), child(RowKind.UPDATE_AFTER, 1L));
+            // The two rows swap their values by way of a third.
+            job.send("p", update(1, 10, 30)).send("p", update(2, 20, 10));
+            job.send("p", update(1, 30, 20)).settle();
+
+            assertThat(byFirstField(byId)).isEqualTo(Map.of(7L, 1L));
+            assertThat(byFirstField(byV)).isEqualTo(Map.of(10, 2L, 20, 1L));
+        }
+    }
+
+    @Test
+    void lateRowsViolationsAndQuietInputsFareAsWithoutFolding() throws Exception {
+        String query =
+                PAIRS.formatted("p x LEFT JOIN q").replace(" FROM", ", z.v AS zv FROM")
+                        + " LEFT JOIN b z ON x.k = z.k";
+        session.create(TestTable.of("rejects", "reason STRING"))
+                .set("weir.rejects.table", "rejects")
+                .set("weir.on-violation", "drop")
+                .set("parallelism.default", "2")
+                .set("execution.checkpointing.unaligned.enabled", "true");
+        int hours = 3_600;
+        try (SteppedJob job = job("retract")) {
+            PlannedQuery folded = job.add(query);
+            session.set("weir.flush-interval", "0 ms");
+            PlannedQuery unfolded = job.add(query);
+            job.start().send("p", row(RowKind.INSERT, 1, 0)).send("p", update(1, 0, 1));
+            job.restore(job.checkpoint()).settle();
+            for (String table : List.of("p", "q", "b")) {
+                job.watermark(table, timeOf(3 * hours));
+            }
+            // The first key has closed. The second is late, and opens here and above.
+            job.settle().send("p", update(1, 1, 2)).send("p", row(RowKind.UPDATE_AFTER, 2, 1));
+            job.idle("b").send("q", row(RowKind.UPDATE_AFTER, 2, 5)).send("p", update(2, 1, 2));
+            job.end("q").idle("p").send("p", update(2, 2, 3)).finish();
+
+            assertThat(folded.answer().rows())
+                    .isEqualTo(unfolded.answer().rows())
+                    .containsOnlyKeys("1|1|null|null", "2|3|5|null");
+            assertThat(folded.rejects())
+                    .hasSameSizeAs(unfolded.rejects())
+                    .extracting(reject -> reject.getField(reject.getArity() - 1))
+                    .containsExactly("{\"k\":1,\"v\":1}", "{\"k\":1,\"v\":2}");
+        }
+    }
+
+    @Test
+    void wideRowsEndABatch() throws Exception {
+        try (SteppedJob job = job("retract")) {
+            PlannedQuery query =
+                    job.add(
+                            "SELECT x.k, CHAR_LENGTH(x.s || CAST(y.v AS STRING)) FROM (SELECT k,"
+                                    + " REPEAT('x', v) AS s FROM p) x JOIN q y ON x.k = y.k");
+            job.start().send("q", row(RowKind.INSERT, 0, 1)).settle();
+            for (int k = 0; k < 9; k++) {
+                job.send("p", row(RowKind.UPDATE_AFTER, k, 1 << 20));
+            }
+
+            job.await(() -> !query.changes().isEmpty());
+            assertThat(query.answer().rows()).containsOnlyKeys("0|1048577");
+        }
+    }
+
+    private static Row child(RowKind kind, Long k) {
+        return Row.ofKind(kind, 7L, k, 0, timeOf(0));
+    }
+
+    private static Row[] update(long k, int before, int after) {
+        return new Row[] {
+            row(RowKind.UPDATE_BEFORE, k, before), row(RowKind.UPDATE_AFTER, k, after)
+        };
+    }
+
+    /** The second field, as a sink has it whose key is the first. */
+    private static Map<Object, Object> byFirstField(PlannedQuery query) {
+        Map<Object, Object> sink = new HashMap<>();
+        for (Row change : query.changes()) {
+            boolean adds = change.getKind().shortString().startsWith("+");
+            sink.compute(change.getField(0), (key, old) -> adds ? change.getField(1) : null);
+        }
+        return sink;
     }
 
     private SteppedJob job(String changes) {

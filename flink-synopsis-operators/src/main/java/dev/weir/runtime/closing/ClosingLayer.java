@@ -169,18 +169,20 @@ public final class ClosingLayer extends Layer {
             cache.trim();
             return;
         }
+        // A pin can be an update of a row to itself, which a batch would keep from the keys above.
+        boolean pins = emitsStamps && record.getTimestamp() == OpenKey.ANY_TIME;
         if (folding != null) {
             // Pins are computed by the code in which a batch leaves its accumulators.
             if (!evictions.owesPins()
                     && folding.takes(input, (RowData) host.getCurrentKey(), record.getValue())) {
                 hasBatch = true;
-                evictions.noteBatch();
+                evictions.lengthenNextTurn();
                 if (emitsStamps && latestOfKey() < clock.progress().trusted()) {
                     passedLateRow = clock.progress().trusted();
                 }
                 setBatchTimer(foldInterval);
                 cache.trim();
-                if (folding.isFull()) {
+                if (folding.isFull() || pins) {
                     endBatch();
                 }
                 return;
@@ -192,7 +194,9 @@ public final class ClosingLayer extends Layer {
         boolean isStamped = plan.inputs().get(input).rule().readsStamps();
         wrapped.processSelected(input, times.restore(record, isStamped, delivered, incoming));
         cache.trim();
-        if (watermarkWaits && !hasBatch) {
+        if (pins) {
+            endBatch();
+        } else if (watermarkWaits && !hasBatch) {
             clock.advance();
         }
     }
@@ -324,10 +328,14 @@ public final class ClosingLayer extends Layer {
     @Override
     protected void beforeBarrier() throws Exception {
         endBatch();
+        evictions.beforeBarrier();
     }
 
     @Override
     protected void save(long checkpointId) throws Exception {
+        if (folding != null) {
+            folding.beforeSnapshot();
+        }
         evictions.save(checkpointId);
         cache.beginSnapshot();
     }

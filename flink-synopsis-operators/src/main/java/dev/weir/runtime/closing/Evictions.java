@@ -30,8 +30,8 @@ final class Evictions {
     /** A day's keys close at once. Rows and barriers get their turn after this many. */
     private static final int KEYS_PER_TURN = 4_096;
 
-    /** A watermark has then waited for each batch on its way, and closes more keys at once. */
-    private static final int KEYS_AFTER_A_BATCH = 32_768;
+    /** A watermark that has waited for batches, here or below, closes more keys at once. */
+    private static final int KEYS_PER_LONG_TURN = 32_768;
 
     /** Without a watermark, the sweep would give each dead key a record and a timer first. */
     private static final long WAIT_FOR_WATERMARK_MILLIS = 5_000;
@@ -61,7 +61,7 @@ final class Evictions {
     /** Whether the last turn has left closed keys, and how many have opened since such a turn. */
     private boolean isBehind;
 
-    private boolean hasHadBatch;
+    private boolean isNextTurnLong;
     private long openedSinceTurn;
     private long budget;
     private boolean willResume;
@@ -238,20 +238,25 @@ final class Evictions {
         closer.followWatermark();
     }
 
-    /**
-     * A barrier can follow the turn after a batch, and would save the closed keys that it leaves.
-     */
-    void noteBatch() {
-        hasHadBatch = true;
+    void lengthenNextTurn() {
+        isNextTurnLong = true;
+    }
+
+    /** It costs less to evict a closed key than to save it. */
+    void beforeBarrier() throws Exception {
+        if (isBehind) {
+            lengthenNextTurn();
+            clock.advance();
+        }
     }
 
     /** Evicts some of the closed keys. If there are more, the clock soon advances again. */
     @SuppressWarnings("FutureReturnValueIgnored") // The task fails if the callback throws.
     void evict(ShouldStopAdvancingFn stop) throws Exception {
         // Under batches a turn comes only after each, and must keep up with the keys that it opens.
-        budget = (hasHadBatch ? KEYS_AFTER_A_BATCH : KEYS_PER_TURN) + 2 * openedSinceTurn;
+        budget = (isNextTurnLong ? KEYS_PER_LONG_TURN : KEYS_PER_TURN) + 2 * openedSinceTurn;
         openedSinceTurn = 0;
-        hasHadBatch = false;
+        isNextTurnLong = false;
         evictsBelow = closer.closedBelow();
         isBehind = !keys.fireBelow(evictsBelow, () -> --budget <= 0 || stop.test());
         if (isBehind && !willResume) {

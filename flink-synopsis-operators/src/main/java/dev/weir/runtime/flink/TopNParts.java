@@ -2,6 +2,7 @@ package dev.weir.runtime.flink;
 
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.apache.flink.api.common.state.MapState;
@@ -21,7 +22,8 @@ public record TopNParts(
         long lastRank,
         boolean emitsRank,
         RowDataSerializer rows,
-        MapState<RowData, List<RowData>> state) {
+        MapState<RowData, List<RowData>> state,
+        Map<?, ?> buffers) {
 
     /** Takes a function that is open. Empty if a column gives the last rank. */
     @SuppressWarnings("unchecked") // The fields' declared types.
@@ -33,11 +35,20 @@ public record TopNParts(
         var state = (MapState<RowData, List<RowData>>) HiddenFields.read(function, "dataState");
         long first = (Long) HiddenFields.read(function, "rankStart");
         boolean emitsRank = (Boolean) HiddenFields.read(function, "outputRankNumber");
+        Object helper = HiddenFields.find(function, "helper").orElse(function);
+        Map<?, ?> buffers = WrappedState.asMap(HiddenFields.read(helper, "kvSortedMap"));
         var keys = Objects.requireNonNullElse(ReusedKeys.of(sortKeys), sortKeys);
         return HiddenFields.find(function, "constantRankEnd")
                 .map(
                         last ->
                                 new TopNParts(
-                                        keys, order, first, (Long) last, emitsRank, rows, state));
+                                        keys,
+                                        order,
+                                        first,
+                                        (Long) last,
+                                        emitsRank,
+                                        rows,
+                                        state,
+                                        buffers));
     }
 }

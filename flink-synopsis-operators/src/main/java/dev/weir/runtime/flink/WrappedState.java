@@ -63,10 +63,14 @@ public final class WrappedState {
     }
 
     /** Flink shades Guava under a name that changes with its releases. */
-    private static Map<?, ?> asMap(Object cache) throws ReflectiveOperationException {
-        Method view = cache.getClass().getMethod("asMap");
-        view.setAccessible(true);
-        return (Map<?, ?>) view.invoke(cache);
+    static Map<?, ?> asMap(Object cache) {
+        try {
+            Method view = cache.getClass().getMethod("asMap");
+            view.setAccessible(true);
+            return (Map<?, ?>) view.invoke(cache);
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException("Flink's Top-N has a cache of an unknown kind.", e);
+        }
     }
 
     /** Takes the backend's current key. */

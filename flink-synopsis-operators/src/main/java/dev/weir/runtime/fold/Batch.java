@@ -23,6 +23,9 @@ interface Batch {
         return 4L * size() <= 3L * rows;
     }
 
+    /** Is called while it is empty. */
+    default void beforeSnapshot() {}
+
     /** Brings the operator's state up to date, emits the changes, and is empty again. */
     void drain(Folding.Keys keys) throws Exception;
 }

@@ -143,6 +143,10 @@ public final class Folding implements BundleTriggerCallback {
         return isBusy;
     }
 
+    public void beforeSnapshot() {
+        batch.beforeSnapshot();
+    }
+
     public boolean isFull() {
         return rows >= MOST_ROWS || batch.size() >= mostEntries || batch.bytes() >= MOST_BYTES;
     }

@@ -76,6 +76,17 @@ final class HeldChanges {
 
     /** Does nothing to one that has been dropped or passed on. */
     void drop(Change change) {
+        release(change);
+        while (!changes.isEmpty() && changes.get(changes.size() - 1).row == null) {
+            changes.remove(changes.size() - 1);
+        }
+    }
+
+    boolean isLast(Change change) {
+        return changes.get(changes.size() - 1).equals(change);
+    }
+
+    private void release(Change change) {
         if (change.row != null) {
             size--;
             bytes -= BYTES_PER_CHANGE + change.row.getSizeInBytes();
@@ -100,7 +111,7 @@ final class HeldChanges {
         for (Change change : changes) {
             BinaryRowData row = change.row;
             if (row != null) {
-                drop(change);
+                release(change);
                 row.setRowKind(change.kind);
                 cache.select(change.key);
                 cache.attach(null, 0);

@@ -97,6 +97,9 @@ final class JoinBatch implements Batch {
         private final JoinRows stored;
         private final Map<Place, Change> latest = new HashMap<>();
 
+        /** Once it has sent a -U, no row of it replaces another, not even one of the same key. */
+        private boolean retracts;
+
         Side(HeldChanges changes, JoinRows stored) {
             this.changes = changes;
             this.stored = stored;
@@ -104,24 +107,27 @@ final class JoinBatch implements Batch {
 
         private void add(RowData key, RowData arrived) throws Exception {
             RowKind kind = arrived.getRowKind();
+            retracts |= kind == RowKind.UPDATE_BEFORE;
             BinaryRowData row = changes.keep(arrived);
             Place place = new Place(key, stored.keyOf(row));
+            Change earlier = latest.get(place);
+            boolean followsAtOnce = earlier != null && changes.isLast(earlier);
             Change change = changes.add(kind, row);
-            Change earlier = latest.put(place, change);
+            latest.put(place, change);
             if (earlier == null) {
                 return;
             }
-            if (earlier.adds() && change.adds() && stored.hasUniqueKey()) {
+            if (earlier.adds() && change.adds() && stored.hasUniqueKey() && !retracts) {
                 change.kind = earlier.kind == RowKind.INSERT ? RowKind.INSERT : kind;
                 change.previous = earlier.previous;
                 changes.drop(earlier);
-            } else if (areOpposites(earlier, change) && isUndone(earlier, place)) {
+            } else if (areOpposites(earlier, change)
+                    && (earlier.adds()
+                            ? wasFree(place, earlier)
+                            : followsAtOnce && wasStored(place, earlier))) {
                 changes.drop(earlier);
                 changes.drop(change);
-                latest.remove(place);
-                if (earlier.previous != null) {
-                    latest.put(place, earlier.previous);
-                }
+                latest.compute(place, (any, dropped) -> earlier.previous);
             } else {
                 change.previous = earlier;
             }
@@ -136,18 +142,25 @@ final class JoinBatch implements Batch {
                     && Objects.equals(one.row, other.row);
         }
 
-        /** Whether its opposite leaves the place as it was before the change. */
-        private boolean isUndone(Change change, Place place) throws Exception {
-            if (!change.adds()) {
-                // A changelog that starts in the middle retracts rows that were never there.
-                JoinRows.Held held = change.previous == null ? stored.get(place.address) : null;
-                return held != null && held.row().equals(change.row);
-            }
-            if (!stored.hasUniqueKey() || change.previous != null) {
+        /**
+         * Whether a retraction has taken a row that the join has, which a changelog that starts in
+         * the middle need not. The row can then stay if it comes back at once. Otherwise another
+         * row may have had its key in the sink meanwhile, and would delete that when it goes.
+         */
+        private boolean wasStored(Place place, Change retraction) throws Exception {
+            JoinRows.Held held = retraction.previous == null ? stored.get(place.address) : null;
+            return held != null && held.row().equals(retraction.row);
+        }
+
+        /** Whether a new row has replaced none, as an upsert may. */
+        private boolean wasFree(Place place, Change added) throws Exception {
+            if (!stored.hasUniqueKey()) {
                 return true;
             }
-            // An upsert may have replaced a row. One whose key has a NULL is not even stored.
-            return !hasNull(place.key) && stored.get(place.address) == null;
+            // A row whose key has a NULL is not even stored.
+            return added.previous != null
+                    ? !added.previous.adds()
+                    : !hasNull(place.key) && stored.get(place.address) == null;
         }
 
         private static boolean hasNull(RowData key) {

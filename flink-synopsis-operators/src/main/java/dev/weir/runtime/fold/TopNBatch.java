@@ -115,6 +115,12 @@ final class TopNBatch implements Batch {
         bytes = 0;
     }
 
+    /** A buffer that was read from the heap changes the lists that a snapshot is still writing. */
+    @Override
+    public void beforeSnapshot() {
+        flinks.buffers().clear();
+    }
+
     private void begin(List<Ranked> rows) throws Exception {
         for (int next = 0; next < rows.size(); ) {
             RowData sortKey = rows.get(next).sortKey;
