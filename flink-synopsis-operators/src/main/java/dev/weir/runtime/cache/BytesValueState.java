@@ -179,7 +179,7 @@ final class BytesValueState<V> extends CachedState<V, InternalValueState<RowData
         return slot;
     }
 
-    private static long weightOf(@Nullable Object slot) {
+    static long weightOf(@Nullable Object slot) {
         if (slot instanceof Hot hot) {
             return BYTES_PER_HOT_ROW
                     + (long) BYTES_PER_HOT_FIELD * hot.row.getArity()

@@ -42,6 +42,11 @@ public final class CacheBudget implements AutoCloseable {
         return bytes() / 8 * 7;
     }
 
+    /** The records take {@link ValueCopies} only while they are below this. */
+    long forCopies() {
+        return bytes() / 4 * 3;
+    }
+
     /** A map that is heavier would push all else out. */
     long forOneMap() {
         return Math.min(bytes() / 4, LARGEST_MAP);

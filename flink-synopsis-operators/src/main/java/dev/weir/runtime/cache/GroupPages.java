@@ -55,7 +55,7 @@ final class GroupPages {
 
     /** Notes the load and the deadlines of a restored page. */
     void survey(int id) {
-        byte[] page = RecordCursor.restored(storage.read(home, id));
+        byte[] page = EntryHeads.add(storage.read(home, id));
         for (cursor.open(page); cursor.next(); ) {
             load += loadOf(cursor.length());
             noteDeadline(id, cursor.due());
@@ -92,7 +92,7 @@ final class GroupPages {
     byte[] page(int id) {
         byte[] page = pages[id];
         if (page == null) {
-            page = RecordCursor.restored(storage.read(home, id));
+            page = EntryHeads.add(storage.read(home, id));
             hold(id, page);
         }
         return page;
@@ -116,10 +116,11 @@ final class GroupPages {
         return sum;
     }
 
-    /** Takes a page in which one entry, of a length that can be 0, was replaced. */
-    void change(int id, byte[] changed, int replacedLength) {
-        int length = changed.length - page(id).length + replacedLength;
-        load += loadOf(length) - loadOf(replacedLength);
+    /** Takes a page in which the cursor's entry, whose length can be 0, was replaced. */
+    void change(int id, byte[] changed, int lengthOfCopies) {
+        int length = changed.length - page(id).length + cursor.length();
+        // Copies do not count, as they are lost with a page that leaves memory.
+        load += loadOf(length - lengthOfCopies) - loadOf(cursor.length() - cursor.lengthOfCopies());
         set(id, changed);
     }
 
@@ -222,7 +223,7 @@ final class GroupPages {
     }
 
     private void write(int id) {
-        storage.write(home, id, RecordCursor.saved(page(id)));
+        storage.write(home, id, EntryHeads.strip(page(id)));
         dirty.clear(id);
         countStored = Math.max(countStored, id + 1);
     }

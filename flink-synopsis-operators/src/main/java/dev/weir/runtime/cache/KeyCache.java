@@ -296,7 +296,8 @@ public final class KeyCache {
                 writes.flush(keyGroup);
             }
             keyGroup = key.keyGroup;
-            writeBack(key);
+            writeStates(key);
+            records.writeAtExit(key, backend.holdsBytes() ? states.all().size() : 0);
             forget(key);
         }
         writes.flush(keyGroup);
@@ -335,12 +336,16 @@ public final class KeyCache {
     }
 
     private void writeBack(CachedKey key) {
+        writeStates(key);
+        if (key.isRecordDirty) {
+            records.write(key);
+        }
+    }
+
+    private void writeStates(CachedKey key) {
         if (key.hasDirtyState) {
             key.hasDirtyState = false;
             states.writeBack(key);
-        }
-        if (key.isRecordDirty) {
-            records.write(key);
         }
     }
 }

@@ -14,8 +14,8 @@ import org.apache.flink.util.Preconditions;
  * <p>An entry is the top byte of its key's hash, the length of the rest, its deadline, its key and
  * the cells of its record, of which the first counts from the deadline. All numbers are {@link
  * Varints}, and deadlines and cells are signed. So an id with a lifetime takes about 22 bytes, and
- * a UUID 34. Savepoints hold this format. In memory, the key's {@link Traces} follow the first
- * byte.
+ * a UUID 34. Savepoints hold this format. In memory, the first byte begins one of the {@link
+ * EntryHeads}.
  *
  * <p>A plain key is the number of words in its binary row, and those words. A key that has one of
  * the {@link PackedKeys} is written as a zero, the length of that, and that. Older pages have it
@@ -26,7 +26,6 @@ final class RecordCursor {
 
     private static final int PACKED = 0;
     private static final int CACHE_LINE = 64;
-    private static final int HEAD = 1 + Traces.BYTES;
 
     private final int fields;
     private final PackedKeys packer;
@@ -35,6 +34,7 @@ final class RecordCursor {
     private final Varints in = new Varints();
 
     private int start;
+    private int headLength;
     private int body;
     private int end;
 
@@ -92,9 +92,11 @@ final class RecordCursor {
     boolean next() {
         start = end;
         if (start == in.bytes.length) {
+            headLength = 0;
             return false;
         }
-        in.at = start + HEAD;
+        in.at = EntryHeads.end(in.bytes, start);
+        headLength = in.at - start;
         int length = (int) in.read();
         body = in.at;
         end = body + length;
@@ -136,7 +138,15 @@ final class RecordCursor {
     }
 
     int traces() {
-        return (in.bytes[start + 1] & 0xFF) | (in.bytes[start + 2] & 0xFF) << Byte.SIZE;
+        return EntryHeads.traces(in.bytes, start);
+    }
+
+    int lengthOfCopies() {
+        return headLength == 0 ? 0 : headLength - EntryHeads.LEAST;
+    }
+
+    void giveCopiesTo(CachedKey key) {
+        ValueCopies.read(in.bytes, start + EntryHeads.LEAST, start + headLength, key);
     }
 
     long due() {
@@ -182,25 +192,25 @@ final class RecordCursor {
     }
 
     /** The page with another entry in the place of this one. It changes in place if that fits. */
-    byte[] with(long due, Tuple record, int traces) {
+    byte[] with(long due, Tuple record, int traces, Varints copies) {
         scratch.at = 0;
         scratch.writeSigned(due);
         if (isPacked) {
             scratch.write(PACKED);
             scratch.write(packed.at);
         }
-        scratch.append(isPacked ? packed : plain);
+        Varints key = isPacked ? packed : plain;
+        scratch.append(key.bytes, key.at);
         for (int i = 0; i < record.size(); i++) {
             scratch.writeSigned(record.getLong(i) - (i == 0 ? due : 0));
         }
         int length = scratch.at;
         int lengthBytes = (Integer.SIZE + 6 - Integer.numberOfLeadingZeros(length)) / 7;
-        int whole = HEAD + lengthBytes + length;
+        int head = EntryHeads.LEAST + copies.at;
+        int whole = head + lengthBytes + length;
         byte[] changed = whole == length() ? in.bytes : withGap(whole);
-        changed[start] = tag();
-        changed[start + 1] = (byte) traces;
-        changed[start + 2] = (byte) (traces >>> Byte.SIZE);
-        int to = Varints.write(length, changed, start + HEAD);
+        EntryHeads.write(changed, start, tag(), traces, copies);
+        int to = Varints.write(length, changed, start + head);
         System.arraycopy(scratch.bytes, 0, changed, to, length);
         return changed;
     }
@@ -225,42 +235,6 @@ final class RecordCursor {
         }
         Arrays.setAll(halves, half -> Arrays.copyOf(halves[half], lengths[half]));
         return halves;
-    }
-
-    /** A page as the backend has it. */
-    static byte[] saved(byte[] page) {
-        return withHeads(page, HEAD, 1);
-    }
-
-    static byte[] restored(byte[] saved) {
-        return withHeads(saved, 1, HEAD);
-    }
-
-    /** Gives the entries heads of another length. Traces that it adds are unknown. */
-    private static byte[] withHeads(byte[] page, int before, int after) {
-        Varints from = new Varints();
-        from.bytes = page;
-        int entries = 0;
-        for (; from.at < page.length; entries++) {
-            skipEntry(from, before);
-        }
-        byte[] changed = new byte[page.length + entries * (after - before)];
-        Arrays.fill(changed, (byte) Traces.UNKNOWN);
-        from.at = 0;
-        for (int to = 0; to < changed.length; ) {
-            int rest = from.at + before;
-            changed[to] = page[from.at];
-            skipEntry(from, before);
-            System.arraycopy(page, rest, changed, to + after, from.at - rest);
-            to += after + from.at - rest;
-        }
-        return changed;
-    }
-
-    private static void skipEntry(Varints page, int head) {
-        page.at += head;
-        int length = (int) page.read();
-        page.at += length;
     }
 
     private byte tag() {

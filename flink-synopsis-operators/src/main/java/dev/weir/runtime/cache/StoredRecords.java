@@ -25,6 +25,7 @@ final class StoredRecords {
     private final CacheBudget budget;
     private final RowDataSerializer rows;
     private final RecordCursor cursor;
+    private final Varints copies = new Varints();
     private final @Nullable GroupPages[] byKeyGroup;
     private final List<GroupPages> groups = new ArrayList<>();
 
@@ -95,6 +96,7 @@ final class StoredRecords {
             key.record = key.isStray ? null : OpenKey.of(saved);
             key.storedFor = cursor.due();
             key.traces = cursor.traces();
+            cursor.giveCopiesTo(key);
             key.isRecordStored = true;
         }
         settle(group);
@@ -116,6 +118,22 @@ final class StoredRecords {
 
     /** Stores or deletes a key's record. That of a stray key has no cells. */
     void write(CachedKey key) {
+        copies.at = 0;
+        writeWithCopies(key);
+    }
+
+    /** The same, if need be, for a key that leaves, and has slots for so many states of bytes. */
+    void writeAtExit(CachedKey key, int states) {
+        copies.at = 0;
+        if (key.record != null && bytes < budget.forCopies()) {
+            ValueCopies.write(key, states, copies);
+        }
+        if (key.isRecordDirty || copies.at > 0) {
+            writeWithCopies(key);
+        }
+    }
+
+    private void writeWithCopies(CachedKey key) {
         key.isRecordDirty = false;
         boolean isNeeded = key.record != null || (key.isStray && storage != PageStorage.NONE);
         if (!isNeeded && !key.isRecordStored) {
@@ -129,8 +147,8 @@ final class StoredRecords {
         cursor.find(group.page(id));
         long due = key.due();
         Tuple saved = key.record == null ? Tuple.EMPTY : key.record.saved();
-        byte[] changed = isNeeded ? cursor.with(due, saved, key.traces) : cursor.withGap(0);
-        group.change(id, changed, cursor.length());
+        byte[] changed = isNeeded ? cursor.with(due, saved, key.traces, copies) : cursor.withGap(0);
+        group.change(id, changed, copies.at);
         group.noteDeadline(id, due);
         earliest = Math.min(earliest, due);
         key.storedFor = due;

@@ -6,8 +6,16 @@ import java.util.Arrays;
 final class Varints {
     private static final int LONGEST = 10;
 
-    byte[] bytes = {};
+    byte[] bytes;
     int at;
+
+    Varints() {
+        this(new byte[0]);
+    }
+
+    Varints(byte[] bytes) {
+        this.bytes = bytes;
+    }
 
     long read() {
         long number = 0;
@@ -35,10 +43,10 @@ final class Varints {
         write((number << 1) ^ (number >> 63));
     }
 
-    void append(Varints written) {
-        reserve(written.at);
-        System.arraycopy(written.bytes, 0, bytes, at, written.at);
-        at += written.at;
+    void append(byte[] others, int length) {
+        reserve(length);
+        System.arraycopy(others, 0, bytes, at, length);
+        at += length;
     }
 
     void reserve(int more) {

@@ -209,6 +209,10 @@ class KeyCacheTest {
             assertThat(on.storedKeys()).hasSizeBetween(750, 990);
             on.select(500);
             assertThat(on.map.keys()).hasSize(5_000);
+            if (!isRocksDb) {
+                // There the operator keeps the budget, after each row.
+                on.cache.trim();
+            }
             assertThat(on.cache.bytes()).isLessThan(100_000);
         }
     }
@@ -263,52 +267,6 @@ class KeyCacheTest {
             on.cache.flush();
             assertThat(on.storedKeys().stream().sorted().toList())
                     .isEqualTo(IntStream.range(2_000, 3_000).boxed().toList());
-        }
-    }
-
-    @Tag("thorough")
-    @Test
-    void whatAStoredKeyNeverHadIsRarelyRead() throws Exception {
-        try (Subject on = trusting(new Subject(Subject.Keys.TEXTS, backend(true), 200_000, null))) {
-            for (int key = 0; key < 2_000; key++) {
-                fill(on, key, key % 2);
-            }
-            for (int key = 0; key < 1_000; key += 2) {
-                on.select(key);
-                assertThat(on.totals.value()).isNull();
-                assertThat(on.map.keys()).isEmpty();
-                on.evict();
-            }
-            on.cache.flush();
-            assertThat(on.reads).isZero();
-
-            for (int key = 1; key < 1_000; key += 2) {
-                on.select(key);
-                assertThat(on.map.get("m" + key)).isNull();
-                assertThat(on.map.get("n0")).containsExactly(0);
-            }
-            assertThat(on.reads).isBetween(400, 600);
-        }
-    }
-
-    /** Such a map is written past the cache. */
-    @Tag("thorough")
-    @Test
-    void newNamesInAMapThatIsTooLargeAreFound() throws Exception {
-        try (Subject on = trusting(new Subject(backend(true), 20_000, null))) {
-            fill(on, 0, 0);
-            on.map.put("large", new long[1_000]);
-            assertThat(on.map.keys()).hasSize(1);
-            for (int i = 0; i < 20; i++) {
-                on.map.put("n" + i, new long[] {i});
-            }
-            for (int key = 1; key < 200; key++) {
-                fill(on, key, 1);
-            }
-            on.select(0);
-            for (int i = 0; i < 20; i++) {
-                assertThat(on.map.get("n" + i)).containsExactly(i);
-            }
         }
     }
 
@@ -459,7 +417,7 @@ class KeyCacheTest {
                 .allMatch(key -> key.hashCode() == stored.get(0).hashCode());
     }
 
-    private static void fill(Subject on, int key, int entries) throws Exception {
+    static void fill(Subject on, int key, int entries) throws Exception {
         on.select(key);
         on.setRecord(OpenKey.until(key));
         on.value.update(new long[] {key});
@@ -469,12 +427,12 @@ class KeyCacheTest {
         on.cache.trim();
     }
 
-    private static Subject trusting(Subject subject) {
+    static Subject trusting(Subject subject) {
         subject.cache.trustRecordsOnce(() -> true);
         return subject;
     }
 
-    private static StateBackend backend(boolean isRocksDb) {
+    static StateBackend backend(boolean isRocksDb) {
         return isRocksDb ? new EmbeddedRocksDBStateBackend(false) : new HashMapStateBackend();
     }
 }

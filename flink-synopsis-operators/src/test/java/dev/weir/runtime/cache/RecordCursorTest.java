@@ -70,7 +70,12 @@ class RecordCursorTest {
             if (random.nextInt(4) == 0) {
                 page = cursor.withGap(0);
             } else {
-                page = cursor.with(record.due(), record.saved(), record.hashCode() & 0xFFFF);
+                page =
+                        cursor.with(
+                                record.due(),
+                                record.saved(),
+                                record.hashCode() & 0xFFFF,
+                                copies(i % 128));
                 expected.put(key, record);
             }
         }
@@ -96,8 +101,12 @@ class RecordCursorTest {
         assertThat(
                         HexFormat.of()
                                 .formatHex(
-                                        RecordCursor.saved(
-                                                cursor.with(record.due(), record.saved(), 7))))
+                                        EntryHeads.strip(
+                                                cursor.with(
+                                                        record.due(),
+                                                        record.saved(),
+                                                        7,
+                                                        copies(5)))))
                 .isEqualTo("7714d00f0300ac02e180808080808080810100c80164");
     }
 
@@ -113,7 +122,7 @@ class RecordCursorTest {
         OpenKey record = OpenKey.until(1_000).withTimes(1_000, 900, 950);
 
         assertThat(cursor.lookFor(key)).isEqualTo(0xB72E238A);
-        assertThat(cursor.find(RecordCursor.restored(plain))).isTrue();
+        assertThat(cursor.find(EntryHeads.add(plain))).isTrue();
         assertThat(cursor.traces()).isEqualTo(Traces.UNKNOWN);
         assertThat(OpenKey.of(cursor.record())).isEqualTo(record);
         assertThat(cursor.key()).isEqualTo(key);
@@ -121,8 +130,12 @@ class RecordCursorTest {
         assertThat(
                         HexFormat.of()
                                 .formatHex(
-                                        RecordCursor.saved(
-                                                cursor.with(record.due(), record.saved(), 7))))
+                                        EntryHeads.strip(
+                                                cursor.with(
+                                                        record.due(),
+                                                        record.saved(),
+                                                        7,
+                                                        copies(5)))))
                 .isEqualTo("b71cd00f001420ac021021e354768eb9213d4a6524664171040000c80164");
     }
 
@@ -152,10 +165,16 @@ class RecordCursorTest {
             int hash = cursor.lookFor(key);
             cursor.find(RecordCursor.EMPTY_PAGE);
 
-            assertThat(cursor.find(cursor.with(0, Tuple.EMPTY, 0))).isTrue();
+            assertThat(cursor.find(cursor.with(0, Tuple.EMPTY, 0, copies(0)))).isTrue();
             assertThat(cursor.key().equals(key)).isTrue();
             assertThat(cursor.hash()).isEqualTo(hash);
         }
+    }
+
+    private static Varints copies(int length) {
+        Varints copies = new Varints();
+        copies.append(new byte[length], length);
+        return copies;
     }
 
     private BinaryRowData key(Long number, String text) {
