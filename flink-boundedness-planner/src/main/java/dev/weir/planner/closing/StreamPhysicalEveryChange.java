@@ -1,15 +1,13 @@
 package dev.weir.planner.closing;
 
 import dev.weir.planner.flink.Plans;
+import dev.weir.planner.nodes.PassThroughNode;
 import java.util.List;
 import org.apache.calcite.plan.RelTraitSet;
 import org.apache.calcite.rel.RelNode;
-import org.apache.calcite.rel.RelWriter;
-import org.apache.calcite.rel.metadata.DelegatingMetadataRel;
 import org.apache.flink.table.planner.plan.nodes.calcite.LegacySink;
 import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
-import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMiniBatchAssigner;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalProcessTableFunction;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalRank;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalTemporalJoin;
@@ -20,11 +18,10 @@ import org.apache.flink.table.planner.plan.utils.RankUtil;
  * Top-N keep their rowtime, so to a temporal join each is a version, however soon it is replaced. A
  * process table function can do anything with the changes that it sees.
  */
-public final class StreamPhysicalEveryChange extends StreamPhysicalMiniBatchAssigner
-        implements DelegatingMetadataRel {
+public final class StreamPhysicalEveryChange extends PassThroughNode {
 
     private StreamPhysicalEveryChange(RelTraitSet traits, RelNode input) {
-        super(input.getCluster(), traits, input);
+        super(traits, input);
     }
 
     /** Takes a finished statement, and puts one below its sink if it has such a reader. */
@@ -52,18 +49,8 @@ public final class StreamPhysicalEveryChange extends StreamPhysicalMiniBatchAssi
     }
 
     @Override
-    public RelNode getMetadataDelegateRel() {
-        return getInput();
-    }
-
-    @Override
     public RelNode copy(RelTraitSet traits, List<RelNode> inputs) {
         return new StreamPhysicalEveryChange(traits, inputs.get(0));
-    }
-
-    @Override
-    public RelWriter explainTerms(RelWriter writer) {
-        return writer.input("input", getInput());
     }
 
     @Override

@@ -5,23 +5,15 @@ import java.util.List;
 import org.apache.calcite.plan.RelTraitSet;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.RelWriter;
-import org.apache.calcite.rel.metadata.DelegatingMetadataRel;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
-import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMiniBatchAssigner;
 
 /** Passes rows on, and makes the mini-batches below it end by the wall clock too. */
-public final class StreamPhysicalMiniBatchTimer extends StreamPhysicalMiniBatchAssigner
-        implements DelegatingMetadataRel {
+public final class StreamPhysicalMiniBatchTimer extends PassThroughNode {
     private final Duration latency;
 
     public StreamPhysicalMiniBatchTimer(RelTraitSet traits, RelNode input, Duration latency) {
-        super(input.getCluster(), traits, input);
+        super(traits, input);
         this.latency = latency;
-    }
-
-    @Override
-    public RelNode getMetadataDelegateRel() {
-        return getInput();
     }
 
     @Override
@@ -31,7 +23,7 @@ public final class StreamPhysicalMiniBatchTimer extends StreamPhysicalMiniBatchA
 
     @Override
     public RelWriter explainTerms(RelWriter writer) {
-        return writer.input("input", getInput()).item("latency", latency.toMillis() + "ms");
+        return super.explainTerms(writer).item("latency", latency.toMillis() + "ms");
     }
 
     @Override

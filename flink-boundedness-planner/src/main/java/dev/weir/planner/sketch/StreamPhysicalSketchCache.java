@@ -3,26 +3,23 @@ package dev.weir.planner.sketch;
 import dev.weir.planner.flink.Plans;
 import dev.weir.planner.flink.SketchCall;
 import dev.weir.planner.nodes.OwnGrade;
+import dev.weir.planner.nodes.PassThroughNode;
 import java.util.List;
 import org.apache.calcite.plan.RelTraitSet;
 import org.apache.calcite.rel.RelNode;
-import org.apache.calcite.rel.RelWriter;
-import org.apache.calcite.rel.metadata.DelegatingMetadataRel;
 import org.apache.flink.table.planner.plan.nodes.calcite.LegacySink;
 import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
 import org.apache.flink.table.planner.plan.nodes.exec.ExecNode;
 import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalGroupAggregateBase;
-import org.apache.flink.table.planner.plan.nodes.physical.stream.StreamPhysicalMiniBatchAssigner;
 
 /**
  * Passes rows on, and has the group aggregates below it cache their sketches. Those that close have
  * a cache of their own, and windows buffer their rows.
  */
-public final class StreamPhysicalSketchCache extends StreamPhysicalMiniBatchAssigner
-        implements DelegatingMetadataRel {
+public final class StreamPhysicalSketchCache extends PassThroughNode {
 
     private StreamPhysicalSketchCache(RelTraitSet traits, RelNode input) {
-        super(input.getCluster(), traits, input);
+        super(traits, input);
     }
 
     /** Takes a finished statement, and puts one below its sink if it has such an aggregate. */
@@ -40,18 +37,8 @@ public final class StreamPhysicalSketchCache extends StreamPhysicalMiniBatchAssi
     }
 
     @Override
-    public RelNode getMetadataDelegateRel() {
-        return getInput();
-    }
-
-    @Override
     public RelNode copy(RelTraitSet traits, List<RelNode> inputs) {
         return new StreamPhysicalSketchCache(traits, inputs.get(0));
-    }
-
-    @Override
-    public RelWriter explainTerms(RelWriter writer) {
-        return writer.input("input", getInput());
     }
 
     @Override
