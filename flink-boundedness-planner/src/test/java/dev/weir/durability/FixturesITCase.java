@@ -28,6 +28,16 @@ class FixturesITCase {
             GROUP BY s.id, s.v, n
             """;
 
+    /** Its keys have a UUID, and a text in each alphabet that pages of records pack. */
+    private static final String BY_TEXTS =
+            """
+            SELECT id, COUNT(*), SUM(v) FROM (SELECT * FROM s UNION ALL SELECT * FROM t) u
+            GROUP BY id,
+            '123e4567-e89b-12d3-a456-4266141' || CAST(10000 + k AS VARCHAR),
+            CASE MOD(id, 4) WHEN 0 THEN 'abcdef' WHEN 1 THEN 'ABCDEF' WHEN 2 THEN 'order-'
+            ELSE 'no. 1/' END || CAST(1000 + g AS VARCHAR)
+            """;
+
     /** All partners of a row come while it lives, so the frozen result is SQL's. */
     private static final String NEAR_IDS =
             "SELECT s.id, t.id FROM s FULL JOIN t ON s.k = t.k AND ABS(s.id - t.id) <= 40";
@@ -78,6 +88,13 @@ class FixturesITCase {
                                 "closing-join", "ClosingAggregate", lifetime, BY_ID, BY_ID, false),
                         new Scenario(
                                 "closing-pages", "ClosingAggregate", lifetime, BY_ID, BY_ID, false),
+                        new Scenario(
+                                "closing-texts",
+                                "ClosingAggregate",
+                                lifetime,
+                                BY_TEXTS,
+                                BY_TEXTS,
+                                false),
                         new Scenario(
                                 "sliding-budget",
                                 "SlidingJoin",
