@@ -1,5 +1,6 @@
 package dev.weir.benchmarks.bench;
 
+import dev.weir.WeirOptions;
 import dev.weir.benchmarks.cdc.ShopLog;
 import dev.weir.benchmarks.cdc.WideOrders;
 import dev.weir.benchmarks.nexmark.AuctionSite;
@@ -7,7 +8,6 @@ import dev.weir.benchmarks.nexmark.Nexmark;
 import dev.weir.benchmarks.nexmark.Topic;
 import dev.weir.benchmarks.trial.Trial;
 import dev.weir.cli.script.Statement;
-import dev.weir.runtime.cache.CacheOptions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -60,9 +60,9 @@ final class LiveQueries {
     private static List<LiveQuery> crowdedQueries(Bench bench) {
         Shop numbers = crowdedShop(bench.rows(MANY_LIVE_ORDERS), false);
         Shop uuids = crowdedShop(bench.rows(MANY_LIVE_UUIDS), true);
-        String cache = bench.rows(CacheOptions.MEMORY.defaultValue().getBytes()) + " b";
+        String cache = bench.rows(WeirOptions.CACHE_MEMORY.defaultValue().getBytes()) + " b";
         return Stream.of(numbers.innerJoin(), numbers.leftJoin(), numbers.totals(), uuids.totals())
-                .map(query -> query.with(CacheOptions.MEMORY.key(), cache))
+                .map(query -> query.with(WeirOptions.CACHE_MEMORY.key(), cache))
                 .toList();
     }
 
