@@ -4,6 +4,7 @@ import static dev.weir.planner.closing.KeyedQueries.at;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.weir.runtime.fold.Folding;
 import dev.weir.testing.DuckDb;
 import dev.weir.testing.PlannedQuery;
 import dev.weir.testing.Session;
@@ -13,6 +14,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.flink.types.Row;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -23,6 +25,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LifetimeEdgesITCase {
     private static final String COLUMNS = "id BIGINT, cart BIGINT, v INT, ts TIMESTAMP(3)";
     private static final String WATERMARK = "WATERMARK FOR ts AS ts";
+    private static final String FOLDING =
+            "SET 'pipeline.global-job-parameters' = '" + Folding.ALWAYS + ":true';";
     private static final long MINUTE = 60_000;
     private static final List<Row> RESULTS = new CopyOnWriteArrayList<>();
 
@@ -66,6 +70,48 @@ class LifetimeEdgesITCase {
             // The group of NULL stays, and the three keys that it has reached.
             assertThat(carts.metric("entriesHeld")).isEqualTo(4);
             assertThat(times.metric("entriesHeld")).isEqualTo(4);
+        }
+    }
+
+    /** The row of NULL changes no result of the operator in the middle, but its retraction does. */
+    @Tag("thorough")
+    @ParameterizedTest
+    @ValueSource(strings = {"", KeyedQueries.BATCHES, FOLDING})
+    void theGroupOfNullKeepsKeysOpenAboveAResultThatItLeftUnchanged(String options)
+            throws Exception {
+        List<Row> rows =
+                List.of(
+                        Row.of(1L, 7L, 5, at(0)),
+                        Row.of(null, 7L, 5, at(1_000)),
+                        Row.of(1L, 7L, 3, at(2_000)),
+                        Row.of(2L, 8L, 1, at(50 * MINUTE)),
+                        Row.of(null, 9L, 2, at(100 * MINUTE)));
+        String latest =
+                "(SELECT * FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY id ORDER BY ts DESC)"
+                        + " AS place FROM a) WHERE place = 1)";
+        List<String> queries =
+                Stream.of(
+                                "SELECT cart, MAX(v) AS m FROM %s GROUP BY cart, v > 0",
+                                "SELECT DISTINCT cart, v AS m FROM %s")
+                        .map(middle -> middle.formatted(latest))
+                        .map("SELECT cart, SUM(m) FROM (%s) GROUP BY cart"::formatted)
+                        .toList();
+        declare();
+        session.setAll(options).set("weir.disabled-rewrites", "signed-synopsis");
+        try (SteppedJob job = new SteppedJob(session, table("a", rows));
+                DuckDb oracle = new DuckDb(List.of(table("a", rows)))) {
+            List<PlannedQuery> planned = queries.stream().map(job::add).toList();
+            job.start();
+            for (Row row : rows) {
+                job.send("a", List.of(row), 3, Duration.ZERO).settle();
+            }
+            job.watermark("a", at(200 * MINUTE)).settle();
+
+            for (int i = 0; i < queries.size(); i++) {
+                assertThat(planned.get(i).answer().rows())
+                        .isEqualTo(oracle.answer(queries.get(i)).rows());
+                assertThat(planned.get(i).metric("numGroupsClosed")).isPositive();
+            }
         }
     }
 

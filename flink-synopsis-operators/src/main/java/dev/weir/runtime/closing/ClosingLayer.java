@@ -158,19 +158,21 @@ public final class ClosingLayer extends Layer {
 
     @Override
     protected void processElement(int input, StreamRecord<RowData> record) throws Exception {
-        ReusedKeys selector = selectors[input];
-        if (selector == null) {
-            wrapped.selectKey(input, record);
-        } else {
-            cache.select(selector.getKey(record.getValue()));
-        }
+        selectKey(input, record);
+        // A pin can be an update of a row to itself, which a batch would keep from the keys above.
+        boolean pins = emitsStamps && record.getTimestamp() == OpenKey.ANY_TIME;
+        boolean isFirstPin = pins && latestOfKey() != OpenKey.ANY_TIME;
         if (!evictions.admits(input, record)) {
             // Its key is cached all the same, and a replay can bring nothing but such rows.
             cache.trim();
             return;
         }
-        // A pin can be an update of a row to itself, which a batch would keep from the keys above.
-        boolean pins = emitsStamps && record.getTimestamp() == OpenKey.ANY_TIME;
+        if (isFirstPin) {
+            // The row may leave a result as it is, and change it when it is retracted.
+            drainBatch();
+            selectKey(input, record);
+            evictions.pinKeysAbove(output);
+        }
         if (folding != null) {
             // Pins are computed by the code in which a batch leaves its accumulators.
             if (!evictions.owesPins()
@@ -198,6 +200,15 @@ public final class ClosingLayer extends Layer {
             endBatch();
         } else if (watermarkWaits && !hasBatch) {
             clock.advance();
+        }
+    }
+
+    private void selectKey(int input, StreamRecord<RowData> record) throws Exception {
+        ReusedKeys selector = selectors[input];
+        if (selector == null) {
+            wrapped.selectKey(input, record);
+        } else {
+            cache.select(selector.getKey(record.getValue()));
         }
     }
 
@@ -313,15 +324,19 @@ public final class ClosingLayer extends Layer {
     }
 
     private void endBatch() throws Exception {
+        drainBatch();
+        if (watermarkWaits) {
+            clock.advance();
+        }
+    }
+
+    private void drainBatch() throws Exception {
         if (batches != null) {
             isUnfolding = folding != null;
             batches.finishBundle();
             isUnfolding = false;
             cache.trim();
             hasBatch = false;
-            if (watermarkWaits) {
-                clock.advance();
-            }
         }
     }
 

@@ -187,9 +187,14 @@ final class Evictions {
             open.inc();
         }
         if (pins != null && old.last() == OpenKey.ANY_TIME) {
-            for (RowData change : state.repeatedResults(key)) {
-                pins.collect(new StreamRecord<>(change, OpenKey.ANY_TIME));
-            }
+            pinKeysAbove(pins);
+        }
+    }
+
+    /** Repeats the current key's results, with the stamp that keeps their keys open for ever. */
+    void pinKeysAbove(Output<StreamRecord<RowData>> output) throws Exception {
+        for (RowData change : state.repeatedResults((RowData) host.getCurrentKey())) {
+            output.collect(new StreamRecord<>(change, OpenKey.ANY_TIME));
         }
     }
 

@@ -27,7 +27,10 @@ interface HeldKeys {
         }
         WrappedState state = new WrappedState(backend, operator, timers::deleteCleanup);
         List<Integer> widths = plan.inputs().stream().map(input -> input.fields().width()).toList();
-        return new Flinks(operator, state, new InputRows(backend, operator, state, widths));
+        return new Flinks(
+                StoredResults.functionOf(operator),
+                state,
+                new InputRows(backend, operator, state, widths));
     }
 
     /** Each key that has state has a value in one of these. */
@@ -54,8 +57,7 @@ interface HeldKeys {
     }
 
     /** Of one of Flink's operators. */
-    record Flinks(StreamOperator<RowData> operator, WrappedState state, InputRows rows)
-            implements HeldKeys {
+    record Flinks(Object function, WrappedState state, InputRows rows) implements HeldKeys {
         @Override
         public List<String> states() {
             return state.names();
@@ -78,7 +80,7 @@ interface HeldKeys {
 
         @Override
         public List<RowData> repeatedResults(RowData key) throws Exception {
-            return StoredResults.repeated(operator, key, rows);
+            return StoredResults.repeated(function, key, rows);
         }
 
         @Override

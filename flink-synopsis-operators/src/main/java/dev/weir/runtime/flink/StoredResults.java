@@ -29,15 +29,19 @@ public final class StoredResults {
 
     private StoredResults() {}
 
-    /** Updates of each result to itself. Empty for any other operator. */
-    public static List<RowData> repeated(StreamOperator<?> operator, RowData key, InputRows rows)
-            throws Exception {
-        Object function = operator;
+    /** What computes an operator's results. Ask before Weir replaces that of a mini-batch. */
+    public static Object functionOf(StreamOperator<?> operator) {
         if (operator instanceof KeyedProcessOperator<?, ?, ?> keyed) {
-            function = keyed.getUserFunction();
-        } else if (operator instanceof AbstractMapBundleOperator) {
-            function = HiddenFields.read(operator, "function");
+            return keyed.getUserFunction();
         }
+        return operator instanceof AbstractMapBundleOperator
+                ? HiddenFields.read(operator, "function")
+                : operator;
+    }
+
+    /** Updates of each result to itself. Empty for the function of any other operator. */
+    public static List<RowData> repeated(Object function, RowData key, InputRows rows)
+            throws Exception {
         List<RowData> changes = new ArrayList<>();
         Object updatesBefore =
                 function instanceof AbstractNonTimeUnboundedPrecedingOver
