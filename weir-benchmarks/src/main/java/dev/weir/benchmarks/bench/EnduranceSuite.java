@@ -33,11 +33,13 @@ final class EnduranceSuite implements Suite {
         for (Lineup place : bench.flags().lineup()) {
             Contender job =
                     query.job(place, "rocksdb")
-                            .with("state.backend.rocksdb.memory.fixed-per-slot", ROCKSDB_MEMORY);
+                            .with("state.backend.rocksdb.memory.fixed-per-slot", ROCKSDB_MEMORY)
+                            // Whole indexes would not fit that, and every read would load one.
+                            .with("state.backend.rocksdb.memory.partitioned-index-filters", "true");
             // A cold first tenth would flatter the last.
             bench.warmUp(job);
             List<Part> parts = new ArrayList<>();
-            Run run = bench.drive(job, (trial, running) -> measure(trial, running, parts));
+            Run run = bench.drive(job, (trial, running) -> measure(bench, trial, running, parts));
             curves.put(job.name(), parts);
             scores.add(new Score(job, List.of(run)));
             bench.progress().printf("  %s: %d s%n", job.name(), run.wall().toSeconds());
@@ -55,7 +57,7 @@ final class EnduranceSuite implements Suite {
                 part -> Math.max(1, part.checkpoint.toMillis()));
     }
 
-    private static Run measure(Trial trial, RunningJob running, List<Part> parts) {
+    private static Run measure(Bench bench, Trial trial, RunningJob running, List<Part> parts) {
         LiveFeed feed = new LiveFeed(trial, running);
         long start = System.nanoTime();
         Duration total = Duration.ZERO;
@@ -68,6 +70,7 @@ final class EnduranceSuite implements Suite {
             bytes = running.bytesOf(checkpoint);
             double rate = feed.rows() * 1e3 / PARTS / Math.max(1, cpu.toMillis());
             parts.add(new Part(rate, bytes, running.durationOf(checkpoint)));
+            bench.progress().printf("    tenth %d: %d CPU-s%n", part, cpu.toSeconds());
         }
         Duration wall = Duration.ofNanos(System.nanoTime() - start);
         return new Run(feed.rows(), total, wall, bytes, trial.finish());
