@@ -24,7 +24,6 @@ public final class PackedTuples {
     private static final int NULL = 1;
     private static final int LARGE_NUMBER = 2;
     private static final int TEXT = 3;
-    private static final int MAX_VARINT_BYTES = 10;
     private static final long HIGH_BITS = 0x8080808080808080L;
     private static final VarHandle WORDS =
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
@@ -41,10 +40,10 @@ public final class PackedTuples {
     }
 
     public static int sizeOf(Tuple tuple) {
-        int size = sizeOfVarint(tuple.size());
+        int size = Varints.sizeOf(tuple.size());
         for (int cell = 0; cell < tuple.size(); cell++) {
             long header = headerOf(tuple, cell);
-            size += sizeOfVarint(header) + lengthAfter(header);
+            size += Varints.sizeOf(header) + lengthAfter(header);
         }
         return size;
     }
@@ -101,10 +100,10 @@ public final class PackedTuples {
 
     /** Reads the next tuple of a stream. */
     public static Tuple read(DataInput in) throws IOException {
-        int size = (int) readVarint(in);
+        int size = (int) Varints.read(in);
         Tuple tuple = size == 0 ? Tuple.EMPTY : new Tuple(size);
         for (int cell = 0; cell < size; cell++) {
-            long header = readVarint(in);
+            long header = Varints.read(in);
             if (isLong(header)) {
                 tuple.set(cell, lengthAfter(header) == 0 ? smallNumber(header) : in.readLong());
             } else if (header == NULL) {
@@ -228,17 +227,8 @@ public final class PackedTuples {
         return (header & KIND_MASK) == TEXT ? Value.ofBytes(own) : Value.of(new BigInteger(own));
     }
 
-    private static int sizeOfVarint(long number) {
-        return (Long.SIZE + 6 - Long.numberOfLeadingZeros(number | 1)) / 7;
-    }
-
     private void writeVarint(long number) {
-        long rest = number;
-        while ((rest & ~0x7FL) != 0) {
-            bytes[position++] = (byte) (rest | 0x80);
-            rest >>>= 7;
-        }
-        bytes[position++] = (byte) rest;
+        position = Varints.write(number, bytes, position);
     }
 
     private long readVarint() {
@@ -270,19 +260,9 @@ public final class PackedTuples {
         return (word & 0x000000000FFFFFFFL) | (word & 0x0FFFFFFF00000000L) >>> 4;
     }
 
-    private static long readVarint(DataInput in) throws IOException {
-        long number = 0;
-        byte next = -1;
-        for (int shift = 0; next < 0; shift += 7) {
-            next = in.readByte();
-            number |= (next & 0x7FL) << shift;
-        }
-        return number;
-    }
-
     private long copyVarint(DataInput in) throws IOException {
-        makeRoom(MAX_VARINT_BYTES);
-        long number = readVarint(in);
+        makeRoom(Varints.MOST_BYTES);
+        long number = Varints.read(in);
         writeVarint(number);
         return number;
     }

@@ -12,7 +12,7 @@ final class EntryHeads {
 
     private EntryHeads() {}
 
-    static void write(byte[] page, int start, byte tag, int traces, Varints copies) {
+    static void write(byte[] page, int start, byte tag, int traces, VarintBuffer copies) {
         page[start] = tag;
         page[start + 1] = (byte) traces;
         page[start + 2] = (byte) (traces >>> Byte.SIZE);
@@ -32,7 +32,7 @@ final class EntryHeads {
     static byte[] strip(byte[] page) {
         byte[] saved = new byte[page.length];
         int to = 0;
-        for (Varints in = new Varints(page); in.at < page.length; ) {
+        for (VarintBuffer in = new VarintBuffer(page); in.at < page.length; ) {
             saved[to++] = page[in.at];
             in.at = end(page, in.at);
             to = copyRest(in, saved, to);
@@ -44,9 +44,9 @@ final class EntryHeads {
     static byte[] add(byte[] saved) {
         // An entry has a length, a deadline and a key, so it is no shorter than what it gains.
         byte[] page = new byte[2 * saved.length];
-        Varints noCopies = new Varints();
+        VarintBuffer noCopies = new VarintBuffer();
         int to = 0;
-        for (Varints in = new Varints(saved); in.at < saved.length; ) {
+        for (VarintBuffer in = new VarintBuffer(saved); in.at < saved.length; ) {
             write(page, to, saved[in.at++], Traces.UNKNOWN, noCopies);
             to = copyRest(in, page, to + LEAST);
         }
@@ -54,7 +54,7 @@ final class EntryHeads {
     }
 
     /** Copies an entry from its length on, and returns where the copy ends. */
-    private static int copyRest(Varints in, byte[] into, int to) {
+    private static int copyRest(VarintBuffer in, byte[] into, int to) {
         int from = in.at;
         int length = (int) in.read();
         in.at += length;

@@ -67,7 +67,7 @@ final class PackedKeys {
     }
 
     /** Returns false, with some bytes written, if the key has no texts or cannot be packed. */
-    boolean pack(BinaryRowData key, Varints out) {
+    boolean pack(BinaryRowData key, VarintBuffer out) {
         int size = key.getSizeInBytes();
         if (size == fixedBytes) {
             return false;
@@ -96,7 +96,7 @@ final class PackedKeys {
         return text == size;
     }
 
-    private void packText(int from, int length, Varints out) {
+    private void packText(int from, int length, VarintBuffer out) {
         boolean isDashed = length == UUID_LENGTH;
         for (int dash : DASHES) {
             isDashed = isDashed && row[from + dash] == '-';
@@ -137,7 +137,7 @@ final class PackedKeys {
         out.at = at;
     }
 
-    BinaryRowData unpack(Varints in) {
+    BinaryRowData unpack(VarintBuffer in) {
         reserve(fixedBytes);
         int field = fixedBytes - fields * Long.BYTES;
         Arrays.fill(row, 0, field, (byte) 0);
@@ -160,7 +160,7 @@ final class PackedKeys {
         return key;
     }
 
-    private void unpackText(Varints in, int form, int from, int length) {
+    private void unpackText(VarintBuffer in, int form, int from, int length) {
         boolean isDashed = (form & DASHED) != 0;
         byte[] alphabet = ALPHABETS[form & ~DASHED];
         int bits = BITS[form & ~DASHED];

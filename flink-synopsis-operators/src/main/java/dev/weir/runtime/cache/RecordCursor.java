@@ -1,6 +1,7 @@
 package dev.weir.runtime.cache;
 
 import dev.weir.core.value.Tuple;
+import dev.weir.core.value.Varints;
 import java.util.Arrays;
 import org.apache.flink.core.memory.MemorySegment;
 import org.apache.flink.core.memory.MemorySegmentFactory;
@@ -31,7 +32,7 @@ final class RecordCursor {
     private final PackedKeys packer;
 
     /** The page, and where its next number is read. */
-    private final Varints in = new Varints();
+    private final VarintBuffer in = new VarintBuffer();
 
     private int start;
     private int headLength;
@@ -39,12 +40,12 @@ final class RecordCursor {
     private int end;
 
     // The key that is looked for.
-    private final Varints plain = new Varints();
-    private final Varints packed = new Varints();
+    private final VarintBuffer plain = new VarintBuffer();
+    private final VarintBuffer packed = new VarintBuffer();
     private boolean isPacked;
     private int hash;
 
-    private final Varints scratch = new Varints();
+    private final VarintBuffer scratch = new VarintBuffer();
 
     RecordCursor(int fields) {
         this.fields = fields;
@@ -61,7 +62,7 @@ final class RecordCursor {
     }
 
     /** Leaves the plain key in a buffer. */
-    private static int hashOf(BinaryRowData key, Varints out) {
+    private static int hashOf(BinaryRowData key, VarintBuffer out) {
         MemorySegment[] bytes = key.getSegments();
         out.at = 0;
         out.write(key.getSizeInBytes() / Long.BYTES);
@@ -120,7 +121,7 @@ final class RecordCursor {
         return isPacked && in.read() == packed.at && isNext(packed);
     }
 
-    private boolean isNext(Varints key) {
+    private boolean isNext(VarintBuffer key) {
         return in.at + key.at <= end
                 && Arrays.equals(in.bytes, in.at, in.at + key.at, key.bytes, 0, key.at);
     }
@@ -192,14 +193,14 @@ final class RecordCursor {
     }
 
     /** The page with another entry in the place of this one. It changes in place if that fits. */
-    byte[] with(long due, Tuple record, int traces, Varints copies) {
+    byte[] with(long due, Tuple record, int traces, VarintBuffer copies) {
         scratch.at = 0;
         scratch.writeSigned(due);
         if (isPacked) {
             scratch.write(PACKED);
             scratch.write(packed.at);
         }
-        Varints key = isPacked ? packed : plain;
+        VarintBuffer key = isPacked ? packed : plain;
         scratch.append(key.bytes, key.at);
         for (int i = 0; i < record.size(); i++) {
             scratch.writeSigned(record.getLong(i) - (i == 0 ? due : 0));

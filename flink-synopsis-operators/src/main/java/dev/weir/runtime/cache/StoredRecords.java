@@ -25,7 +25,7 @@ final class StoredRecords {
     private final CacheBudget budget;
     private final RowDataSerializer rows;
     private final RecordCursor cursor;
-    private final Varints copies = new Varints();
+    private final VarintBuffer copies = new VarintBuffer();
     private final @Nullable GroupPages[] byKeyGroup;
     private final List<GroupPages> groups = new ArrayList<>();
 

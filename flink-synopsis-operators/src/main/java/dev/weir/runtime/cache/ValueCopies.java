@@ -14,7 +14,7 @@ final class ValueCopies {
     private ValueCopies() {}
 
     /** Takes a key whose values the backend has been given, as bytes. */
-    static void write(CachedKey key, int states, Varints out) {
+    static void write(CachedKey key, int states, VarintBuffer out) {
         for (int state = 0; state < Math.min(states, Byte.MAX_VALUE); state++) {
             if (key.slot(state) instanceof byte[] slot && out.at + 2 + slot.length <= MOST_BYTES) {
                 out.write(state);

@@ -2,6 +2,7 @@ package dev.weir.runtime.state;
 
 import dev.weir.core.query.LongText;
 import dev.weir.core.tree.Page;
+import dev.weir.core.value.Varints;
 import java.io.IOException;
 import java.util.List;
 import org.apache.flink.api.common.typeutils.TypeSerializer;

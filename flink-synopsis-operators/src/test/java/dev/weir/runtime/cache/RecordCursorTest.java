@@ -148,7 +148,7 @@ class RecordCursorTest {
         "größer als 8, 2001030e6772c3b6c39f657220616c732038"
     })
     void alphabetsAreThoseOfSavepoints(String text, String packed) {
-        Varints out = new Varints();
+        VarintBuffer out = new VarintBuffer();
         assertThat(new PackedKeys(2).pack(key(1L, text), out)).isTrue();
         assertThat(HexFormat.of().formatHex(out.bytes, 0, out.at)).isEqualTo(packed);
     }
@@ -171,8 +171,8 @@ class RecordCursorTest {
         }
     }
 
-    private static Varints copies(int length) {
-        Varints copies = new Varints();
+    private static VarintBuffer copies(int length) {
+        VarintBuffer copies = new VarintBuffer();
         copies.append(new byte[length], length);
         return copies;
     }

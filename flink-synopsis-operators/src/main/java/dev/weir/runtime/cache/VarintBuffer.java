@@ -1,19 +1,18 @@
 package dev.weir.runtime.cache;
 
+import dev.weir.core.value.Varints;
 import java.util.Arrays;
 
-/** A place in an array, at which numbers have seven bits in a byte, lowest first. */
-final class Varints {
-    private static final int LONGEST = 10;
-
+/** A place in a growing array of {@link Varints}. */
+final class VarintBuffer {
     byte[] bytes;
     int at;
 
-    Varints() {
+    VarintBuffer() {
         this(new byte[0]);
     }
 
-    Varints(byte[] bytes) {
+    VarintBuffer(byte[] bytes) {
         this.bytes = bytes;
     }
 
@@ -35,8 +34,8 @@ final class Varints {
     }
 
     void write(long number) {
-        reserve(LONGEST);
-        at = write(number, bytes, at);
+        reserve(Varints.MOST_BYTES);
+        at = Varints.write(number, bytes, at);
     }
 
     void writeSigned(long number) {
@@ -53,16 +52,5 @@ final class Varints {
         if (bytes.length - at < more) {
             bytes = Arrays.copyOf(bytes, 2 * (at + more));
         }
-    }
-
-    /** Returns where the number ends. */
-    static int write(long number, byte[] into, int from) {
-        int to = from;
-        long rest = number;
-        for (; (rest & ~0x7FL) != 0; rest >>>= 7) {
-            into[to++] = (byte) (rest | 0x80);
-        }
-        into[to] = (byte) rest;
-        return to + 1;
     }
 }
