@@ -1,7 +1,6 @@
 package dev.weir.runtime.closing;
 
 import dev.weir.core.closing.Lifetime;
-import dev.weir.core.closing.OpenKey;
 import dev.weir.runtime.OperatorClock;
 import dev.weir.runtime.cache.CacheBudget;
 import dev.weir.runtime.cache.CacheOptions;
@@ -21,7 +20,6 @@ import org.apache.flink.streaming.api.operators.InternalTimeServiceManager;
 import org.apache.flink.streaming.api.operators.InternalTimeServiceManager.ShouldStopAdvancingFn;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
-import org.apache.flink.streaming.runtime.tasks.ProcessingTimeService;
 import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.operators.bundle.trigger.BundleTriggerCallback;
@@ -31,8 +29,7 @@ import org.jspecify.annotations.Nullable;
  * Evicts all state of a key from any keyed operator, once no change can come for that key.
  *
  * <p>The operator gets the watermark of all inputs together, and fires its timers, before a key is
- * evicted by it. Under mini-batch or {@link Folding}, a watermark waits for the batch before it,
- * and does not end it. Otherwise a replay, in which event time races, would have no batches.
+ * evicted by it.
  */
 @SuppressWarnings("NullAway.Init") // Flink calls open first.
 public final class ClosingLayer extends Layer {
@@ -50,10 +47,10 @@ public final class ClosingLayer extends Layer {
     private transient Evictions evictions;
     private transient OperatorClock clock;
     private transient WrappedTimers<?> timers;
-    private transient @Nullable BundleTriggerCallback batches;
+    private transient PendingBatch batch;
+    private transient ResultStamps stamps;
     private transient @Nullable Folding folding;
     private transient StreamRecord<RowData> incoming;
-    private transient StreamRecord<RowData> outgoing;
 
     /** The watermark that the operator has. */
     private transient long delivered;
@@ -61,14 +58,7 @@ public final class ClosingLayer extends Layer {
     /** The one that it has emitted. */
     private transient long emitted;
 
-    /** The watermark that the last late row of a folded batch has come behind. */
-    private transient long passedLateRow;
-
-    private transient boolean isUnfolding;
     private transient boolean outputIsIdle;
-    private transient boolean hasBatch;
-    private transient boolean watermarkWaits;
-    private transient boolean batchTimerIsSet;
 
     public ClosingLayer(ClosingPlan plan, RecordTimes times, Duration foldInterval) {
         this.plan = plan;
@@ -133,7 +123,6 @@ public final class ClosingLayer extends Layer {
     protected void open() throws Exception {
         delivered = Long.MIN_VALUE;
         emitted = Long.MIN_VALUE;
-        passedLateRow = Long.MIN_VALUE;
         selectors = new ReusedKeys[wrapped.inputCount()];
         ClassLoader loader = host.getUserCodeClassloader();
         Arrays.setAll(
@@ -141,12 +130,18 @@ public final class ClosingLayer extends Layer {
                 input ->
                         ReusedKeys.of(host.getOperatorConfig().getStatePartitioner(input, loader)));
         incoming = new StreamRecord<>(null);
-        outgoing = new StreamRecord<>(null);
         folding = Folding.of(host, wrapped, foldInterval, cache, feedsJoin, this::collect);
-        batches = wrapped.operator() instanceof BundleTriggerCallback bundles ? bundles : folding;
         evictions =
                 new Evictions(host, wrapped.operator(), output, plan, this::catchUp, timers, cache);
         clock = evictions.clock();
+        stamps = new ResultStamps(evictions.keys(), clock);
+        batch =
+                new PendingBatch(
+                        wrapped.operator() instanceof BundleTriggerCallback own ? own : folding,
+                        folding == null ? plan.batchLatency() : foldInterval,
+                        cache,
+                        host.getProcessingTimeService(),
+                        clock);
         host.getMetricGroup().gauge("cacheBytes", cache::bytes);
         cache.budget().share();
         if (emitsStamps && repeatsNullGroups) {
@@ -160,8 +155,8 @@ public final class ClosingLayer extends Layer {
     protected void processElement(int input, StreamRecord<RowData> record) throws Exception {
         selectKey(input, record);
         // A pin can be an update of a row to itself, which a batch would keep from the keys above.
-        boolean pins = emitsStamps && record.getTimestamp() == OpenKey.ANY_TIME;
-        boolean isFirstPin = pins && latestOfKey() != OpenKey.ANY_TIME;
+        boolean pins = emitsStamps && ResultStamps.isPin(record);
+        boolean isFirstPin = pins && !stamps.keyIsPinned();
         if (!evictions.admits(input, record)) {
             // Its key is cached all the same, and a replay can bring nothing but such rows.
             cache.trim();
@@ -169,38 +164,41 @@ public final class ClosingLayer extends Layer {
         }
         if (isFirstPin) {
             // The row may leave a result as it is, and change it when it is retracted.
-            drainBatch();
+            batch.drain();
             selectKey(input, record);
             evictions.pinKeysAbove(output);
         }
-        if (folding != null) {
-            // Pins are computed by the code in which a batch leaves its accumulators.
-            if (!evictions.owesPins()
-                    && folding.takes(input, (RowData) host.getCurrentKey(), record.getValue())) {
-                hasBatch = true;
-                evictions.lengthenNextTurn();
-                if (emitsStamps && latestOfKey() < clock.progress().trusted()) {
-                    passedLateRow = clock.progress().trusted();
-                }
-                setBatchTimer(foldInterval);
-                cache.trim();
-                if (folding.isFull() || pins) {
-                    endBatch();
-                }
-                return;
+        if (folding != null && folds(folding, input, record.getValue())) {
+            if (folding.isFull() || pins) {
+                batch.end();
             }
-        } else if (batches != null) {
-            hasBatch = true;
-            setBatchTimer(plan.batchLatency());
+            return;
+        }
+        if (folding == null) {
+            batch.noteRow();
         }
         boolean isStamped = plan.inputs().get(input).rule().readsStamps();
         wrapped.processSelected(input, times.restore(record, isStamped, delivered, incoming));
         cache.trim();
         if (pins) {
-            endBatch();
-        } else if (watermarkWaits && !hasBatch) {
-            clock.advance();
+            batch.end();
+        } else {
+            batch.releaseWatermark();
         }
+    }
+
+    private boolean folds(Folding into, int input, RowData row) throws Exception {
+        // Pins are computed by the code in which a batch leaves its accumulators.
+        if (evictions.owesPins() || !into.takes(input, (RowData) host.getCurrentKey(), row)) {
+            return false;
+        }
+        batch.noteRow();
+        evictions.lengthenNextTurn();
+        if (emitsStamps) {
+            stamps.noteFoldedRow();
+        }
+        cache.trim();
+        return true;
     }
 
     private void selectKey(int input, StreamRecord<RowData> record) throws Exception {
@@ -214,25 +212,11 @@ public final class ClosingLayer extends Layer {
 
     @Override
     protected void collect(StreamRecord<RowData> record) {
-        // A mini-batch operator emits only while it ends a batch.
-        hasBatch = false;
-        if (!emitsStamps) {
-            output.collect(record);
-            return;
-        }
-        // By the watermark, a late row's key stays open above for as long as it does here.
-        // One that has come since would keep all keys of a batch open for longer.
-        long stamp =
-                Math.max(latestOfKey(), isUnfolding ? passedLateRow : clock.progress().trusted());
+        batch.noteResult();
         output.collect(
-                stamp == Long.MIN_VALUE
-                        ? RecordTimes.without(record, outgoing)
-                        : outgoing.replace(record.getValue(), stamp));
-    }
-
-    private long latestOfKey() {
-        OpenKey key = evictions.keys().get();
-        return key == null ? OpenKey.NONE : key.latest();
+                emitsStamps
+                        ? stamps.stamped(record, folding != null && batch.isDraining())
+                        : record);
     }
 
     @Override
@@ -255,13 +239,13 @@ public final class ClosingLayer extends Layer {
     /** No watermark passes once the stream is idle. */
     @Override
     protected void processStatus(int input, WatermarkStatus status) throws Exception {
-        endBatch();
+        batch.end();
         clock.status(input, status);
     }
 
     @Override
     protected void endInput(int input) throws Exception {
-        endBatch();
+        batch.end();
         clock.end(input);
         wrapped.end(input);
     }
@@ -269,8 +253,7 @@ public final class ClosingLayer extends Layer {
     private boolean catchUp(ShouldStopAdvancingFn stop) throws Exception {
         // Whether a row is late must not depend on where a batch happens to end.
         evictions.followWatermark();
-        watermarkWaits = hasBatch;
-        if (watermarkWaits) {
+        if (batch.holdsWatermarkBack()) {
             return true;
         }
         // An idle output drops watermarks, so it turns active before one, and idle after.
@@ -309,40 +292,9 @@ public final class ClosingLayer extends Layer {
         }
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The task fails if the callback throws.
-    private void setBatchTimer(Duration latency) {
-        if (!batchTimerIsSet) {
-            batchTimerIsSet = true;
-            ProcessingTimeService wallClock = host.getProcessingTimeService();
-            wallClock.registerTimer(
-                    wallClock.getCurrentProcessingTime() + latency.toMillis(),
-                    time -> {
-                        batchTimerIsSet = false;
-                        endBatch();
-                    });
-        }
-    }
-
-    private void endBatch() throws Exception {
-        drainBatch();
-        if (watermarkWaits) {
-            clock.advance();
-        }
-    }
-
-    private void drainBatch() throws Exception {
-        if (batches != null) {
-            isUnfolding = folding != null;
-            batches.finishBundle();
-            isUnfolding = false;
-            cache.trim();
-            hasBatch = false;
-        }
-    }
-
     @Override
     protected void beforeBarrier() throws Exception {
-        endBatch();
+        batch.end();
         evictions.beforeBarrier();
     }
 
