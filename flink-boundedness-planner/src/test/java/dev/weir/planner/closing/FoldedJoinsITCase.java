@@ -78,10 +78,11 @@ class FoldedJoinsITCase {
 
     @ParameterizedTest
     @CsvSource({"hashmap, 64 mb, false", "rocksdb, 4 kb, true"})
-    void equalsDuckDbAcrossARestore(String backend, String cache, String normalizes)
+    void equalsDuckDbAcrossARescale(String backend, String cache, String normalizes)
             throws Exception {
         session.set("state.backend.type", backend)
                 .set("weir.cache.memory", cache)
+                .set("parallelism.default", "2")
                 .set("pipeline.object-reuse", "true");
         try (SteppedJob job = job("retract")) {
             Map<String, PlannedQuery> planned = new LinkedHashMap<>();
@@ -109,7 +110,7 @@ class FoldedJoinsITCase {
                     }
                 }
                 if (turn == 3) {
-                    job.restore(snapshot);
+                    job.rescale(3).restore(snapshot);
                 }
             }
         }
