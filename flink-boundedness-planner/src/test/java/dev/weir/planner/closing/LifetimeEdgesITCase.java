@@ -82,6 +82,7 @@ class LifetimeEdgesITCase {
         List<Row> rows =
                 List.of(
                         Row.of(1L, 7L, 5, at(0)),
+                        Row.of(3L, 7L, 4, at(500)),
                         Row.of(null, 7L, 5, at(1_000)),
                         Row.of(1L, 7L, 3, at(2_000)),
                         Row.of(2L, 8L, 1, at(50 * MINUTE)),
@@ -92,7 +93,12 @@ class LifetimeEdgesITCase {
         List<String> queries =
                 Stream.of(
                                 "SELECT cart, MAX(v) AS m FROM %s GROUP BY cart, v > 0",
-                                "SELECT DISTINCT cart, v AS m FROM %s")
+                                "SELECT DISTINCT cart, v AS m FROM %s",
+                                "SELECT cart, v AS m FROM a WHERE v = 4 AND cart IN"
+                                        + " (SELECT cart FROM %s WHERE v = 5)",
+                                "SELECT cart, v AS m FROM a AS o WHERE id > 0 AND v > 3 AND"
+                                        + " NOT EXISTS (SELECT 1 FROM %s AS l"
+                                        + " WHERE l.cart = o.cart AND l.v = o.v + 1)")
                         .map(middle -> middle.formatted(latest))
                         .map("SELECT cart, SUM(m) FROM (%s) GROUP BY cart"::formatted)
                         .toList();

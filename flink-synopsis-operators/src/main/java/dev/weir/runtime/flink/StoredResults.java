@@ -18,12 +18,14 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.data.utils.JoinedRowData;
 import org.apache.flink.table.runtime.generated.AggsHandleFunction;
 import org.apache.flink.table.runtime.operators.bundle.AbstractMapBundleOperator;
+import org.apache.flink.table.runtime.operators.join.stream.StreamingSemiAntiJoinOperator;
+import org.apache.flink.table.runtime.operators.join.stream.state.OuterJoinRecordStateView;
 import org.apache.flink.table.runtime.operators.over.AbstractNonTimeUnboundedPrecedingOver;
 import org.apache.flink.table.runtime.operators.over.NonTimeRangeUnboundedPrecedingFunction;
 import org.apache.flink.table.runtime.operators.rank.AbstractTopNFunction;
 import org.apache.flink.types.RowKind;
 
-/** The results that stand for the current key of an operator with one input that updates them. */
+/** The results for the current key of an operator at which a row can arrive and change none. */
 public final class StoredResults {
     private static final RowData NOTHING = new GenericRowData(0);
 
@@ -42,6 +44,9 @@ public final class StoredResults {
     /** Updates of each result to itself. Empty for the function of any other operator. */
     public static List<RowData> repeated(Object function, RowData key, InputRows rows)
             throws Exception {
+        if (function instanceof StreamingSemiAntiJoinOperator join) {
+            return decidedByPartners(join);
+        }
         List<RowData> changes = new ArrayList<>();
         Object updatesBefore =
                 function instanceof AbstractNonTimeUnboundedPrecedingOver
@@ -53,6 +58,26 @@ public final class StoredResults {
                     changes.add(new JoinedRowData(RowKind.UPDATE_BEFORE, result, NOTHING));
                 }
                 changes.add(new JoinedRowData(RowKind.UPDATE_AFTER, result, NOTHING));
+            }
+        }
+        return changes;
+    }
+
+    /**
+     * One more partner changes nothing for a row that has some, until it is the last to go. An anti
+     * join does not return such a row, so there the row comes and goes.
+     */
+    private static List<RowData> decidedByPartners(StreamingSemiAntiJoinOperator join)
+            throws Exception {
+        List<RowKind> kinds =
+                (Boolean) HiddenFields.read(join, "isAntiJoin")
+                        ? List.of(RowKind.INSERT, RowKind.DELETE)
+                        : List.of(RowKind.UPDATE_BEFORE, RowKind.UPDATE_AFTER);
+        var rows = (OuterJoinRecordStateView) HiddenFields.read(join, "leftRecordStateView");
+        List<RowData> changes = new ArrayList<>();
+        for (Tuple2<RowData, Integer> row : rows.getRecordsAndNumOfAssociations()) {
+            if (row.f1 > 0) {
+                kinds.forEach(kind -> changes.add(new JoinedRowData(kind, row.f0, NOTHING)));
             }
         }
         return changes;
