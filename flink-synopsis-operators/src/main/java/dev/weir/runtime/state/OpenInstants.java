@@ -1,14 +1,11 @@
 package dev.weir.runtime.state;
 
 import dev.weir.core.relation.Pending;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
-import java.util.TreeMap;
+import java.util.Objects;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.InternalTimeServiceManager.ShouldStopAdvancingFn;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +34,7 @@ public final class OpenInstants<K> {
     private final AbstractStreamOperator<?> operator;
     private final Target target;
     private final KeyTimers<K> timers;
-    private final NavigableMap<Long, Instant> instants = new TreeMap<>();
+    private final Timeline<Instant> instants = new Timeline<>();
 
     /** The one that was last added to. */
     private @Nullable Instant latest;
@@ -64,6 +61,9 @@ public final class OpenInstants<K> {
         private final List<Pending> changes = new ArrayList<>(2);
         private long bytes;
 
+        /** The next of its instant. */
+        private @Nullable Group next;
+
         Group(K key) {
             this.key = key;
         }
@@ -84,7 +84,9 @@ public final class OpenInstants<K> {
 
     private final class Instant {
         private final long time;
-        private final Deque<Group> groups = new ArrayDeque<>(4);
+        private @Nullable Group first;
+        private @Nullable Group last;
+        private int keys;
         private @Nullable Map<K, Group> index;
 
         Instant(long time) {
@@ -96,7 +98,7 @@ public final class OpenInstants<K> {
             if (index != null) {
                 return index.get(key);
             }
-            for (Group group : groups) {
+            for (Group group = first; group != null; group = group.next) {
                 if (group.key.equals(key)) {
                     return group;
                 }
@@ -106,25 +108,34 @@ public final class OpenInstants<K> {
 
         Group add(K key) {
             Group group = new Group(key);
-            groups.add(group);
+            if (last == null) {
+                first = group;
+            } else {
+                last.next = group;
+            }
+            last = group;
+            keys++;
             if (index != null) {
                 index.put(key, group);
-            } else if (groups.size() > MOST_KEYS_SEARCHED) {
+            } else if (keys > MOST_KEYS_SEARCHED) {
                 index = new HashMap<>();
-                for (Group each : groups) {
+                for (Group each = first; each != null; each = each.next) {
                     index.put(each.key, each);
                 }
             }
             return group;
         }
 
+        /** Is called for the earliest instant only. */
         Group removeFirst() {
-            Group group = groups.remove();
+            Group group = Objects.requireNonNull(first);
+            first = group.next;
+            keys--;
             if (index != null) {
                 index.remove(group.key);
             }
-            if (groups.isEmpty()) {
-                instants.remove(time);
+            if (keys == 0) {
+                instants.removeFirst();
                 latest = null;
                 room += BYTES_PER_INSTANT;
             }
@@ -151,7 +162,11 @@ public final class OpenInstants<K> {
             return;
         }
         if (latest == null || latest.time != instant) {
-            latest = instants.computeIfAbsent(instant, Instant::new);
+            latest = instants.get(instant);
+        }
+        if (latest == null) {
+            latest = new Instant(instant);
+            instants.add(instant, latest);
         }
         K key = currentKey();
         Group group = latest.find(key);
@@ -173,12 +188,13 @@ public final class OpenInstants<K> {
 
     /** Closes those up to a time. Returns false if it was stopped first. */
     public boolean closeUpTo(long time, ShouldStopAdvancingFn stop) throws Exception {
-        while (!instants.isEmpty() && instants.firstKey() <= time) {
-            Instant first = instants.firstEntry().getValue();
+        for (Instant first = instants.first();
+                first != null && first.time <= time;
+                first = instants.first()) {
             if (!timers.fireUpTo(first.time, stop)) {
                 return false;
             }
-            while (!first.groups.isEmpty()) {
+            while (first.keys > 0) {
                 if (operator.getContainingTask().isCanceled()) {
                     return true;
                 }
@@ -218,8 +234,7 @@ public final class OpenInstants<K> {
 
     /** Stores all changes. It must come as early as {@link KeyTimers#flush}. */
     public void flush() {
-        while (!instants.isEmpty()) {
-            Instant first = instants.firstEntry().getValue();
+        for (Instant first = instants.first(); first != null; first = instants.first()) {
             Group group = first.removeFirst();
             if (!group.changes.isEmpty()) {
                 operator.setCurrentKey(group.key);
