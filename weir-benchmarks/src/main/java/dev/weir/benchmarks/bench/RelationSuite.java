@@ -28,6 +28,10 @@ import org.apache.flink.types.Row;
  */
 final class RelationSuite implements Suite {
     private static final long ROWS = 400_000;
+
+    /** The many operators of a query keep the JIT compiler busy for longer. */
+    private static final long QUERY_ROWS = 2_000_000;
+
     private static final double QUERY_TARGET = 0.7;
     private static final double NO_TARGET = 0;
     private static final int KEYS = 1_000;
@@ -47,6 +51,7 @@ final class RelationSuite implements Suite {
     @Override
     public void run(Bench bench) {
         long rows = bench.rows(ROWS);
+        long queryRows = bench.rows(QUERY_ROWS);
         for (String backend : Contender.BACKENDS) {
             for (int last : List.of(10, 100)) {
                 race(
@@ -62,8 +67,8 @@ final class RelationSuite implements Suite {
                     "Counts over the last 10 rows of each key",
                     backend,
                     QUERY_TARGET,
-                    counts(rows),
-                    stock("Top-N", rows, GROUPS.formatted(TOP_N.formatted(10))));
+                    counts(queryRows),
+                    stock("Top-N", queryRows, GROUPS.formatted(TOP_N.formatted(10))));
             race(
                     bench,
                     "A range of 100,000 rows",
