@@ -21,6 +21,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.dag.Transformation;
+import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.streaming.api.operators.StreamOperatorFactory;
 import org.apache.flink.table.api.config.ExecutionConfigOptions;
 import org.apache.flink.table.data.RowData;
@@ -111,18 +112,21 @@ public final class ClosingSteps {
                 layer.noteReader(plan);
             }
         }
-        // Folded upserts of two keys can swap places, which only a materializer makes up for.
-        if (Transformations.operatorOf(step) instanceof AbstractStreamingJoinOperator
-                && planner.getTableConfig()
-                                .get(ExecutionConfigOptions.TABLE_EXEC_SINK_UPSERT_MATERIALIZE)
-                        != ExecutionConfigOptions.UpsertMaterialize.NONE) {
-            inputs.forEach(ClosingSteps::feedJoin);
-        }
         stopFolding(step);
         Duration foldInterval = Settings.read(planner.getTableConfig()).flushInterval();
         Transformations.wrap(step, new ClosingLayer(plan, times, foldInterval));
         GeneratedCalcs.speedUpBelow(step, planner.getTableConfig());
         Transformations.speedUpShuffles(step);
+    }
+
+    /** Takes a step that is about to be closed, and the options under which it was planned. */
+    static void foldUpsertsBelow(Transformation<?> step, ReadableConfig planned) {
+        // Folded upserts of two keys can swap places, which only a materializer makes up for.
+        if (Transformations.operatorOf(step) instanceof AbstractStreamingJoinOperator
+                && planned.get(ExecutionConfigOptions.TABLE_EXEC_SINK_UPSERT_MATERIALIZE)
+                        != ExecutionConfigOptions.UpsertMaterialize.NONE) {
+            step.getInputs().forEach(ClosingSteps::feedJoin);
+        }
     }
 
     /** Tells the nearest keyed operators from a step down that a closing join reads them. */

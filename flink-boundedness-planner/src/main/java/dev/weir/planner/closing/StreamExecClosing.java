@@ -22,6 +22,7 @@ import org.apache.flink.table.types.logical.RowType;
 @ExecNodeMetadata(
         name = "stream-exec-weir-closing",
         version = 1,
+        consumedOptions = "table.exec.sink.upsert-materialize",
         minPlanVersion = FlinkVersion.v2_2,
         minStateVersion = FlinkVersion.v2_2)
 public final class StreamExecClosing extends WeirExecNode {
@@ -54,6 +55,9 @@ public final class StreamExecClosing extends WeirExecNode {
         return ClosingSteps.translateMarked(
                 this,
                 planner,
-                own -> ClosingSteps.close(own, ClosingNodeSpec.of(specJson), planner));
+                own -> {
+                    ClosingSteps.foldUpsertsBelow(own, config);
+                    ClosingSteps.close(own, ClosingNodeSpec.of(specJson), planner);
+                });
     }
 }

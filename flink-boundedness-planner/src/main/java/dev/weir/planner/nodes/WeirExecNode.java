@@ -5,7 +5,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.flink.api.dag.Transformation;
-import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
@@ -15,6 +14,7 @@ import org.apache.flink.table.planner.plan.nodes.exec.ExecNodeContext;
 import org.apache.flink.table.planner.plan.nodes.exec.InputProperty;
 import org.apache.flink.table.planner.plan.nodes.exec.stream.StreamExecNode;
 import org.apache.flink.table.planner.plan.nodes.physical.FlinkPhysicalRel;
+import org.apache.flink.table.planner.utils.ShortcutUtils;
 import org.apache.flink.table.types.logical.RowType;
 
 /** An exec node that takes and returns rows. Flink knows only those that Weir registers. */
@@ -27,7 +27,7 @@ public abstract class WeirExecNode extends ExecNodeBase<RowData>
         super(
                 id,
                 ExecNodeContext.newContext(type),
-                new Configuration(),
+                ExecNodeContext.newPersistedConfig(type, ShortcutUtils.unwrapTableConfig(node)),
                 Collections.nCopies(node.getInputs().size(), InputProperty.DEFAULT),
                 FlinkTypeFactory.toLogicalRowType(node.getRowType()),
                 node.getRelDetailedDescription());

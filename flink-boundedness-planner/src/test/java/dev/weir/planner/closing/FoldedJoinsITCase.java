@@ -3,22 +3,29 @@ package dev.weir.planner.closing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.weir.planner.closing.Changelogs.Style;
+import dev.weir.planner.flink.Transformations;
+import dev.weir.runtime.closing.ClosingLayer;
 import dev.weir.runtime.fold.Folding;
 import dev.weir.runtime.stamp.WallClock;
+import dev.weir.runtime.wrapper.WrapperFactory;
 import dev.weir.testing.Answer;
 import dev.weir.testing.DuckDb;
 import dev.weir.testing.PlannedQuery;
 import dev.weir.testing.Session;
 import dev.weir.testing.SteppedJob;
 import dev.weir.testing.TestTable;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.flink.table.api.PlanReference;
 import org.apache.flink.table.api.Schema;
+import org.apache.flink.table.api.internal.TableEnvironmentImpl;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.types.Row;
 import org.apache.flink.types.RowKind;
@@ -175,6 +182,48 @@ class FoldedJoinsITCase {
             assertThat(byFirstField(byId)).isEqualTo(Map.of(7L, 1L));
             assertThat(byFirstField(byV)).isEqualTo(Map.of(10, 2L, 20, 1L));
         }
+    }
+
+    /** An outer join below would end an update with a +I. */
+    @Test
+    void aRowThatIsUpdatedAndDeletedEndsWithADelete() throws Exception {
+        try (SteppedJob job = job("retract")) {
+            PlannedQuery query = job.add(PAIRS.formatted("p x JOIN q"));
+            job.start().send("p", row(RowKind.INSERT, 1, 1)).send("q", row(RowKind.INSERT, 1, 7));
+            job.settle().send("p", row(RowKind.UPDATE_BEFORE, 1, 1), row(RowKind.INSERT, 1, 2));
+            job.send("p", row(RowKind.DELETE, 1, 2)).settle();
+
+            assertThat(query.changes())
+                    .containsExactly(Row.of(1L, 1, 7), Row.ofKind(RowKind.DELETE, 1L, 1, 7));
+        }
+    }
+
+    @Test
+    void compiledPlanRemembersThatItsSinkHasNoMaterializer() throws Exception {
+        String option = "table.exec.sink.upsert-materialize";
+        session.create(TestTable.of("pairs", "k BIGINT, xv INT, yv INT"), "'changes' = 'retract'");
+        try (SteppedJob unused = job("upsert")) {
+            String insert = "INSERT INTO pairs " + PAIRS.formatted("p x JOIN q");
+            String usual = session.environment().compilePlanSql(insert).asJsonString();
+            String without =
+                    session.set(option, "NONE").environment().compilePlanSql(insert).asJsonString();
+
+            assertThat(layersOf(usual)).extracting("feedsJoin").contains(true);
+            session.set(option, "AUTO");
+            assertThat(layersOf(without)).extracting("feedsJoin").containsOnly(false);
+        }
+    }
+
+    private List<ClosingLayer> layersOf(String json) throws IOException {
+        var planner = ((TableEnvironmentImpl) session.environment()).getPlanner();
+        return planner.translatePlan(planner.loadPlan(PlanReference.fromJsonString(json))).stream()
+                .flatMap(sink -> sink.getTransitivePredecessors().stream())
+                .map(
+                        step ->
+                                WrapperFactory.find(
+                                        Transformations.factoryOf(step), ClosingLayer.class))
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     @Test

@@ -128,6 +128,13 @@ final class JoinBatch implements Batch {
                 changes.drop(earlier);
                 changes.drop(change);
                 latest.compute(place, (any, dropped) -> earlier.previous);
+                if (kind == RowKind.DELETE
+                        && earlier.previous != null
+                        && earlier.previous.kind == RowKind.UPDATE_BEFORE) {
+                    // An outer join ends an update with a +I. A sink may ignore the -U that is
+                    // left.
+                    earlier.previous.kind = RowKind.DELETE;
+                }
             } else {
                 change.previous = earlier;
             }
