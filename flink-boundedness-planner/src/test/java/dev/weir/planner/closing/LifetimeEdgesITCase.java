@@ -30,6 +30,20 @@ class LifetimeEdgesITCase {
     private static final long MINUTE = 60_000;
     private static final List<Row> RESULTS = new CopyOnWriteArrayList<>();
 
+    private static final String LATEST =
+            "(SELECT * FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY id ORDER BY ts DESC)"
+                    + " AS place FROM a) WHERE place = 1)";
+
+    /** The value 5 of cart 7 is left to the group of NULL, which takes it back much later. */
+    private static final List<Row> OVERTAKEN_BY_NULL =
+            List.of(
+                    Row.of(1L, 7L, 5, at(0)),
+                    Row.of(3L, 7L, 4, at(500)),
+                    Row.of(null, 7L, 5, at(1_000)),
+                    Row.of(1L, 7L, 3, at(2_000)),
+                    Row.of(2L, 8L, 1, at(50 * MINUTE)),
+                    Row.of(null, 9L, 2, at(100 * MINUTE)));
+
     private final Session session = new Session();
 
     private static TestTable table(String name, List<Row> rows) {
@@ -79,27 +93,14 @@ class LifetimeEdgesITCase {
     @ValueSource(strings = {"", KeyedQueries.BATCHES, FOLDING})
     void theGroupOfNullKeepsKeysOpenAboveAResultThatItLeftUnchanged(String options)
             throws Exception {
-        List<Row> rows =
-                List.of(
-                        Row.of(1L, 7L, 5, at(0)),
-                        Row.of(3L, 7L, 4, at(500)),
-                        Row.of(null, 7L, 5, at(1_000)),
-                        Row.of(1L, 7L, 3, at(2_000)),
-                        Row.of(2L, 8L, 1, at(50 * MINUTE)),
-                        Row.of(null, 9L, 2, at(100 * MINUTE)));
-        String latest =
-                "(SELECT * FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY id ORDER BY ts DESC)"
-                        + " AS place FROM a) WHERE place = 1)";
+        List<Row> rows = OVERTAKEN_BY_NULL;
         List<String> queries =
                 Stream.of(
                                 "SELECT cart, MAX(v) AS m FROM %s GROUP BY cart, v > 0",
                                 "SELECT DISTINCT cart, v AS m FROM %s",
                                 "SELECT cart, v AS m FROM a WHERE v = 4 AND cart IN"
-                                        + " (SELECT cart FROM %s WHERE v = 5)",
-                                "SELECT cart, v AS m FROM a AS o WHERE id > 0 AND v > 3 AND"
-                                        + " NOT EXISTS (SELECT 1 FROM %s AS l"
-                                        + " WHERE l.cart = o.cart AND l.v = o.v + 1)")
-                        .map(middle -> middle.formatted(latest))
+                                        + " (SELECT cart FROM %s WHERE v = 5)")
+                        .map(middle -> middle.formatted(LATEST))
                         .map("SELECT cart, SUM(m) FROM (%s) GROUP BY cart"::formatted)
                         .toList();
         declare();
@@ -118,6 +119,32 @@ class LifetimeEdgesITCase {
                         .isEqualTo(oracle.answer(queries.get(i)).rows());
                 assertThat(planned.get(i).metric("numGroupsClosed")).isPositive();
             }
+        }
+    }
+
+    /** No row that reaches the key above has to do with the group, until that has closed. */
+    @Tag("thorough")
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT cart, v AS m FROM a AS o WHERE id > 0 AND v > 3 AND NOT EXISTS"
+                        + " (SELECT 1 FROM %s AS l WHERE l.cart = o.cart AND l.v = o.v + 1)",
+                "SELECT cart, MAX(v) AS m FROM %s GROUP BY cart, v > 0 HAVING COUNT(*) = 1"
+                        + " OR MAX(v) < 5"
+            })
+    void theGroupOfNullIsNamedIfItBringsARowToAClosedKey(String middle) throws Exception {
+        declare();
+        session.set("weir.disabled-rewrites", "signed-synopsis");
+        try (SteppedJob job = new SteppedJob(session, table("a", OVERTAKEN_BY_NULL))) {
+            job.add("SELECT cart, SUM(m) FROM (" + middle.formatted(LATEST) + ") GROUP BY cart");
+            job.start();
+            for (Row row : OVERTAKEN_BY_NULL.subList(0, 5)) {
+                job.send("a", List.of(row), 3, Duration.ZERO).settle();
+            }
+
+            assertThatThrownBy(() -> job.send("a", OVERTAKEN_BY_NULL.get(5)).finish())
+                    .hasStackTraceContaining("cart = 7 contradicts 'weir.keys.cart.lifetime'")
+                    .hasStackTraceContaining("a group whose id is NULL");
         }
     }
 

@@ -166,15 +166,14 @@ final class LifetimeCloser extends KeyCloser {
 
     /** Takes a result of a group whose id is NULL, which can take it back at any time. */
     private @Nullable OpenKey pin(Arrival arrival, @Nullable OpenKey known, Lifetime lifetime) {
-        Arrival now = new Arrival(arrival.input(), arrival.row(), arrival.key(), earliestOnTime);
         if (known != null) {
             return known.isClosedBelow(earliestOnTime)
-                    ? reject(now, lifetime, known.birth())
+                    ? reject(arrival, lifetime, known.birth())
                     : known.pinned();
         }
         OptionalLong birth = closed.birthOf(arrival.key());
         return birth.isPresent()
-                ? reject(now, lifetime, birth.getAsLong())
+                ? reject(arrival, lifetime, birth.getAsLong())
                 : OpenKey.until(NEVER).pinned();
     }
 
@@ -257,7 +256,7 @@ final class LifetimeCloser extends KeyCloser {
      * key closed, or if it comes only because of a replay.
      */
     private @Nullable OpenKey reject(Arrival arrival, Lifetime lifetime, long birth) {
-        long time = arrival.time();
+        long time = arrival.time() == OpenKey.ANY_TIME ? earliestOnTime : arrival.time();
         boolean wasEvicted = remembered.hadEvicted(time);
         boolean canBeLate = !lifetime.isDeclaredKey() && !isDerived(arrival);
         if (canBeLate && (!isOnTime(time) || (wasEvicted && hadPassed(time)))) {
@@ -282,14 +281,25 @@ final class LifetimeCloser extends KeyCloser {
     private @Nullable OpenKey violation(Arrival arrival, Lifetime lifetime, long age) {
         // No span makes a column unique.
         boolean isSpan = lifetime.span() > 0 || lifetime.isDeclaredKey();
-        String late = isOnTime(arrival.time()) ? "" : ", as it is behind the watermark";
+        String cause = causeOf(arrival);
         return violation(
                 arrival,
                 lifetime.option(),
                 () ->
                         isSpan
-                                ? late + ". '" + ClosedKeys.enough(age) + "' would have been enough"
-                                : late);
+                                ? cause
+                                        + ". '"
+                                        + ClosedKeys.enough(age)
+                                        + "' would have been enough"
+                                : cause);
+    }
+
+    private String causeOf(Arrival arrival) {
+        if (arrival.time() == OpenKey.ANY_TIME) {
+            return ", as it comes from a group whose id is NULL, which can change at any time"
+                    + " unless the query filters such rows out";
+        }
+        return isOnTime(arrival.time()) ? "" : ", as it is behind the watermark";
     }
 
     @Override

@@ -24,6 +24,7 @@ import org.apache.flink.table.runtime.operators.over.AbstractNonTimeUnboundedPre
 import org.apache.flink.table.runtime.operators.over.NonTimeRangeUnboundedPrecedingFunction;
 import org.apache.flink.table.runtime.operators.rank.AbstractTopNFunction;
 import org.apache.flink.types.RowKind;
+import org.jspecify.annotations.Nullable;
 
 /** The results for the current key of an operator at which a row can arrive and change none. */
 public final class StoredResults {
@@ -44,15 +45,9 @@ public final class StoredResults {
     /** Updates of each result to itself. Empty for the function of any other operator. */
     public static List<RowData> repeated(Object function, RowData key, InputRows rows)
             throws Exception {
-        if (function instanceof StreamingSemiAntiJoinOperator join) {
-            return decidedByPartners(join);
-        }
         List<RowData> changes = new ArrayList<>();
-        Object updatesBefore =
-                function instanceof AbstractNonTimeUnboundedPrecedingOver
-                        ? true
-                        : HiddenFields.find(function, "generateUpdateBefore").orElse(null);
-        if (updatesBefore instanceof Boolean retracts) {
+        Boolean retracts = sendsOldRows(function);
+        if (retracts != null) {
             for (RowData result : resultsOf(function, key, rows)) {
                 if (retracts) {
                     changes.add(new JoinedRowData(RowKind.UPDATE_BEFORE, result, NOTHING));
@@ -63,28 +58,40 @@ public final class StoredResults {
         return changes;
     }
 
+    /** Null if it has no results to repeat. */
+    private static @Nullable Boolean sendsOldRows(Object function) {
+        if (function instanceof StreamingSemiAntiJoinOperator) {
+            return !(function instanceof UpsertSemiJoinOperator);
+        }
+        if (function instanceof AbstractNonTimeUnboundedPrecedingOver) {
+            return true;
+        }
+        return (Boolean) HiddenFields.find(function, "generateUpdateBefore").orElse(null);
+    }
+
     /**
      * One more partner changes nothing for a row that has some, until it is the last to go. An anti
-     * join does not return such a row, so there the row comes and goes.
+     * join must not return such a row, not even for a moment, so it has nothing to repeat.
      */
-    private static List<RowData> decidedByPartners(StreamingSemiAntiJoinOperator join)
-            throws Exception {
-        List<RowKind> kinds =
-                (Boolean) HiddenFields.read(join, "isAntiJoin")
-                        ? List.of(RowKind.INSERT, RowKind.DELETE)
-                        : List.of(RowKind.UPDATE_BEFORE, RowKind.UPDATE_AFTER);
+    private static List<RowData> withPartners(StreamingSemiAntiJoinOperator join) throws Exception {
+        if ((Boolean) HiddenFields.read(join, "isAntiJoin")) {
+            return List.of();
+        }
         var rows = (OuterJoinRecordStateView) HiddenFields.read(join, "leftRecordStateView");
-        List<RowData> changes = new ArrayList<>();
+        List<RowData> results = new ArrayList<>();
         for (Tuple2<RowData, Integer> row : rows.getRecordsAndNumOfAssociations()) {
             if (row.f1 > 0) {
-                kinds.forEach(kind -> changes.add(new JoinedRowData(kind, row.f0, NOTHING)));
+                results.add(row.f0);
             }
         }
-        return changes;
+        return results;
     }
 
     private static List<RowData> resultsOf(Object function, RowData key, InputRows rows)
             throws Exception {
+        if (function instanceof StreamingSemiAntiJoinOperator join) {
+            return withPartners(join);
+        }
         if (function instanceof AbstractTopNFunction topN) {
             return ranked(topN, rows.of(0, Integer.MAX_VALUE));
         }
